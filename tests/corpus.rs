@@ -155,7 +155,7 @@ fn cases() -> Vec<Case> {
     entries
         .filter(|entry| chosen.split(',').any(|start| entry.file_name().to_string_lossy().starts_with(start)))
         .map(|entry| entry.path())
-        .filter(|folder| folder.is_dir())
+        .filter(|folder| folder.join("expect.json").exists())
         .map(|folder| {
             let case = serde_json::from_slice(&fs::read(folder.join("expect.json")).unwrap());
             Case { folder: folder.clone(), ..case.unwrap_or_else(|error| panic!("{}: {error}", folder.display())) }
@@ -187,8 +187,12 @@ impl Case {
         run.check_counts(&report.controllers)
     }
 
-    /// With `until`, on the inputs as they were at that moment.
     fn analyze(&self, run: &Run, until: Option<Timestamp>) -> Result<Report> {
+        serde_json::from_str(&self.output(run, until)?).context("the report has another form")
+    }
+
+    /// With `until`, on the inputs as they were at that moment.
+    fn output(&self, run: &Run, until: Option<Timestamp>) -> Result<String> {
         let folder = tempfile::tempdir()?;
         let mut command = Command::new(env!("CARGO_BIN_EXE_kube-hotloop"));
         command.args(["analyze", "--output", "json"]);
@@ -208,7 +212,7 @@ impl Case {
         for private in &self.never_print {
             ensure!(!stdout.contains(private) && !stderr.contains(private), "{private} is printed");
         }
-        serde_json::from_str(&stdout).context("the report has another form")
+        Ok(stdout)
     }
 
     fn text(&self, input: &str) -> Result<String> {
@@ -355,4 +359,44 @@ impl Run {
         }
         Ok(())
     }
+}
+
+/// A change of verdict or wording shows here as a diff. `INSTA_UPDATE=always cargo test --test corpus` accepts it.
+#[test]
+fn each_report_is_as_it_was_last_accepted() {
+    let mut settings = insta::Settings::clone_current();
+    settings.set_snapshot_path("corpus/snapshots");
+    settings.set_prepend_module_to_snapshot(false);
+    settings.set_omit_expression(true);
+    let _bound = settings.bind_to_scope();
+    for case in cases() {
+        let mut text = String::new();
+        for run in &case.runs {
+            let report: Value = serde_json::from_str(&case.output(run, None).unwrap()).unwrap();
+            text += &format!("# {}\n", run.inputs.join(" "));
+            for section in ["findings", "activities", "controllers"] {
+                for row in report[section].as_array().into_iter().flatten() {
+                    text += &snapshot_row(section, row);
+                }
+            }
+        }
+        insta::assert_snapshot!(case.folder.file_name().unwrap().to_string_lossy().into_owned(), text);
+    }
+}
+
+/// A finding gets a line for each key, so that a diff names what moved. Lists that only repeat the input are counted.
+fn snapshot_row(section: &str, row: &Value) -> String {
+    if section != "findings" {
+        return format!("{section}: {row}\n");
+    }
+    let mut text = "finding:\n".to_owned();
+    for (key, value) in row.as_object().unwrap() {
+        match value.as_array() {
+            Some(items) if ["evidence", "examples", "members"].contains(&key.as_str()) => {
+                text += &format!("  {key}: {} items\n", items.len());
+            }
+            _ => text += &format!("  {key}: {value}\n"),
+        }
+    }
+    text
 }
