@@ -2,6 +2,7 @@
 
 mod cli;
 mod engine;
+#[allow(dead_code)]
 mod model;
 mod net;
 mod outputs;

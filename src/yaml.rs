@@ -7,19 +7,19 @@ use serde::de::DeserializeOwned;
 use serde_saphyr::{Error, Location, MessageFormatter, Spanned, UserMessageFormatter};
 
 #[derive(Debug, PartialEq, thiserror::Error)]
-pub struct Mistake {
+pub struct ConfigError {
     /// 0 where it is not known.
     line: u64,
     message: String,
 }
 
-impl Mistake {
+impl ConfigError {
     pub fn at<T>(value: &Spanned<T>, message: impl Into<String>) -> Self {
         Self { line: value.referenced.line(), message: message.into() }
     }
 }
 
-impl fmt::Display for Mistake {
+impl fmt::Display for ConfigError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if self.line > 0 {
             write!(f, "line {}: ", self.line)?;
@@ -29,12 +29,12 @@ impl fmt::Display for Mistake {
 }
 
 /// A file that is empty, or all comments, gives the default.
-pub fn parse<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<T, Mistake> {
+pub fn parse<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<T, ConfigError> {
     let text = decode(bytes);
     serde_saphyr::from_str::<Option<T>>(&text).map(Option::unwrap_or_default).map_err(|error| {
         let line = error.location().as_ref().map_or(0, Location::line);
         let source = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
-        Mistake { line, message: describe(error.without_snippet(), source) }
+        ConfigError { line, message: describe(error.without_snippet(), source) }
     })
 }
 

@@ -21,8 +21,8 @@ use serde_json::{Value, json};
 const RECORDING: &str = "watch.jsonl.gz";
 
 /// More than these, and a report is noise even if it is right.
-const MOST_FIELDS: usize = 12;
-const MOST_NOTES: usize = 5;
+const MAX_FIELDS: usize = 12;
+const MAX_NOTES: usize = 5;
 
 fn time<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Timestamp, D::Error> {
     String::deserialize(deserializer)?.parse().map_err(D::Error::custom)
@@ -178,7 +178,7 @@ impl Case {
             }
         }
         ensure!(!unexplained.iter().any(|found| found.alerts()), "a false alarm among {unexplained:?}");
-        ensure!(unexplained.len() <= MOST_NOTES, "{} notes that nobody asked for", unexplained.len());
+        ensure!(unexplained.len() <= MAX_NOTES, "{} notes that nobody asked for", unexplained.len());
         if run.findings.is_empty() {
             let half_way = self.analyze(run, Some(self.onset + self.end()?.duration_since(self.onset) / 2))?;
             ensure!(!half_way.findings.iter().any(Finding::alerts), "a false alarm half way: {:?}", half_way.findings);
@@ -292,7 +292,7 @@ impl Expected {
             None => ensure!(found.objects > 1 && found.object.name.is_empty()),
         }
         ensure!(!found.id.is_empty() && !found.summary.is_empty() && !found.advice.is_empty());
-        ensure!(found.fields.len() <= MOST_FIELDS);
+        ensure!(found.fields.len() <= MAX_FIELDS);
         if let Some(field) = &self.field {
             ensure!(found.fields.iter().any(|path| path.contains(field)), "no field has {field} in it");
         }

@@ -81,7 +81,7 @@ fn two_versions<'a>(input: &'a [u8], coder: &Coder) -> Option<[Document<'a>; 2]>
 
 /// An audit entry. It must survive the temporary file that `analyze` sorts in.
 pub fn audit(input: &[u8]) {
-    let Some(write) = decode::audit::decode(&String::from_utf8_lossy(input)).and_then(|entry| entry.write) else {
+    let Some(write) = decode::audit::decode(&String::from_utf8_lossy(input)).and_then(|entry| entry.request) else {
         return;
     };
     assert_eq!(postcard::from_bytes(&postcard::to_stdvec(&write).unwrap()), Ok(write));
@@ -144,8 +144,8 @@ pub fn recording(input: &[u8]) {
 
 fn observation(line: &Bytes, time: Time) -> Option<Observation> {
     let Ok(decoded) = decode::watch::decode(line, None) else {
-        let write = decode::audit::decode(str::from_utf8(line).ok()?)?.write?;
-        return Some(Observation::Request(Box::new(model::WriteRequest { received: time, time, ..write })));
+        let write = decode::audit::decode(str::from_utf8(line).ok()?)?.request?;
+        return Some(Observation::Request(Box::new(model::ApiRequest { received: time, time, ..write })));
     };
     match decoded.content {
         Content::Object { resource, action, object } => {

@@ -9,7 +9,7 @@ use serde_saphyr::Spanned;
 use crate::{
     model::{Settings, blank_as_default},
     net::Files,
-    yaml::{self, Mistake},
+    yaml::{self, ConfigError},
 };
 
 /// Without a file, the defaults.
@@ -21,7 +21,7 @@ pub fn load(path: Option<&Path>) -> anyhow::Result<Settings> {
     parse(&bytes).with_context(|| path.display().to_string())
 }
 
-fn parse(bytes: &[u8]) -> Result<Settings, Mistake> {
+fn parse(bytes: &[u8]) -> Result<Settings, ConfigError> {
     let settings = yaml::parse(bytes)?;
     yaml::parse::<Located>(bytes)?.check()?;
     Ok(settings)
@@ -46,30 +46,30 @@ struct Located {
 }
 
 impl Located {
-    fn check(&self) -> Result<(), Mistake> {
+    fn check(&self) -> Result<(), ConfigError> {
         for pattern in self.resources.values().flatten().flatten() {
-            check_text("resource", &pattern.value).map_err(|message| Mistake::at(pattern, message))?;
+            check_text("resource", &pattern.value).map_err(|message| ConfigError::at(pattern, message))?;
         }
         for (from, to) in &self.aliases {
             if from.trim().is_empty() || to.value.trim().is_empty() {
-                return Err(Mistake::at(to, "an alias needs a name on both sides, as in `manager: my-operator`"));
+                return Err(ConfigError::at(to, "an alias needs a name on both sides, as in `manager: my-operator`"));
             }
         }
         self.known_writers.iter().chain(&self.ignore).try_for_each(check_rule)?;
         match self.thresholds.iter().find(|(_, number)| !(number.value.is_finite() && number.value > 0.0)) {
-            Some((key, number)) => Err(Mistake::at(number, format!("`{key}` must be a number above zero"))),
+            Some((key, number)) => Err(ConfigError::at(number, format!("`{key}` must be a number above zero"))),
             None => Ok(()),
         }
     }
 }
 
-fn check_rule(rule: &Rule) -> Result<(), Mistake> {
+fn check_rule(rule: &Rule) -> Result<(), ConfigError> {
     for (key, text) in &rule.value {
         // A key left blank would otherwise widen the rule.
-        check_text(key, text.value.as_deref().unwrap_or_default()).map_err(|message| Mistake::at(text, message))?;
+        check_text(key, text.value.as_deref().unwrap_or_default()).map_err(|message| ConfigError::at(text, message))?;
     }
     if rule.value.keys().all(|key| key == "reason") {
-        return Err(Mistake::at(rule, "this rule names nothing to match: add `controller`, `resource` or `field`"));
+        return Err(ConfigError::at(rule, "this rule names nothing to match: add `controller`, `resource` or `field`"));
     }
     Ok(())
 }

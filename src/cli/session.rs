@@ -34,7 +34,7 @@ const CATCH_UP_TIME: Duration = Duration::from_secs(90);
 const MENDING_TIME: Duration = Duration::from_secs(10);
 
 /// Writes that last for less than this are a burst, however short the watch.
-const LEAST_SUSTAINED_SECONDS: f64 = 10.0;
+const MIN_SUSTAINED_SECONDS: f64 = 10.0;
 
 pub async fn connect(cluster: &ClusterFlags) -> Result<Api> {
     let api = cluster.api().await?;
@@ -57,7 +57,7 @@ pub async fn require_namespace(api: &Api, namespace: Option<&str>) -> Result<()>
 pub fn fit_thresholds(settings: &mut Settings, duration: Duration) {
     let sustained = &mut settings.thresholds.sustained_seconds;
     if *sustained == Thresholds::default().sustained_seconds {
-        *sustained = sustained.min((duration.as_secs_f64() * 2.0 / 3.0).max(LEAST_SUSTAINED_SECONDS));
+        *sustained = sustained.min((duration.as_secs_f64() * 2.0 / 3.0).max(MIN_SUSTAINED_SECONDS));
     }
 }
 

@@ -8,7 +8,7 @@ use crate::model::{
     Conflict, ConflictReason, Controller, FieldPath, Name, ObjectRef, Party, Source, Time, Verb, Write,
 };
 
-const MOST_ATTEMPTS: usize = 10_000;
+const MAX_ATTEMPTS: usize = 10_000;
 const MEMORY_SECONDS: f64 = 2.0 * 3600.0;
 
 /// A request in the audit log that was accepted or got a 409, or a 409 that a log or an Event tells of.
@@ -157,7 +157,7 @@ pub struct AttemptTable(pub Table<Attempter, Attempts>);
 
 impl Default for AttemptTable {
     fn default() -> Self {
-        Self(Table::new(MOST_ATTEMPTS, MEMORY_SECONDS))
+        Self(Table::new(MAX_ATTEMPTS, MEMORY_SECONDS))
     }
 }
 

@@ -7,7 +7,7 @@ use super::fingerprint::{Coder, Diff, Document, Edit, EditKind, ManagedFields, N
 use crate::model::Change;
 
 /// The API server keeps ten Update entries and any number of Apply entries.
-const MOST_ENTRIES: usize = 256;
+const MAX_ENTRIES: usize = 256;
 
 /// What is kept of one managedFields entry.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +27,7 @@ pub fn stamps(document: &Document<'_>, coder: &Coder) -> Box<[Stamp]> {
             size: entry.fields_v1.map_or(0, |fields| memchr::memchr_iter(b'{', fields.get().as_bytes()).count() as u32),
         }
     };
-    document.managed_fields.iter().take(MOST_ENTRIES).map(stamp).collect()
+    document.managed_fields.iter().take(MAX_ENTRIES).map(stamp).collect()
 }
 
 /// The field manager of the write that led from `before` to `after`.
@@ -83,7 +83,7 @@ fn only<T>(mut candidates: impl Iterator<Item = T>) -> Option<T> {
 fn recent_owner<'d, 'a>(document: &'d Document<'a>, diff: &Diff<'_>, coder: &Coder) -> Option<&'d ManagedFields<'a>> {
     let written = || diff.edits.iter().filter(|edit| edit.to.is_some() && edit.kind != EditKind::Keys);
     written().next()?;
-    let entries = &document.managed_fields[..document.managed_fields.len().min(MOST_ENTRIES)];
+    let entries = &document.managed_fields[..document.managed_fields.len().min(MAX_ENTRIES)];
     let newest = entries.iter().filter_map(|entry| entry.time).max();
     let is_shared_by_item = |edit: &Edit<'_>| {
         let claims_items = |root: Node<'_>| claim(root, &edit.steps, coder) == Claim::Parts;

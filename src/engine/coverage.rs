@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{objects::MOST_RESOURCES, prose};
+use super::{objects::MAX_RESOURCES, prose};
 use crate::model::{
     self, Resource, ResourceHealth, SkipReason, Skipped, Source, SourceHealth, Time, WatchHealth, WatchState,
 };
@@ -63,7 +63,7 @@ impl Coverage {
             self.relists.remove(resource);
             return;
         }
-        if self.watches.len() >= MOST_RESOURCES && !self.watches.contains_key(resource) {
+        if self.watches.len() >= MAX_RESOURCES && !self.watches.contains_key(resource) {
             return;
         }
         let watch = self.watches.entry(resource.clone()).or_default();

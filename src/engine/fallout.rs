@@ -3,7 +3,7 @@
 use super::table::{Ring, Table};
 use crate::model::{ObjectRef, Party, Time};
 
-const MOST_OWNERS: usize = 20_000;
+const MAX_OWNERS: usize = 20_000;
 const MEMORY_SECONDS: f64 = 2.0 * 3600.0;
 
 /// Pods deleted within this time are one entry, so that a large workload does not fill the ring in one round.
@@ -45,7 +45,7 @@ pub struct Fallouts(pub Table<ObjectRef, Fallout>);
 
 impl Default for Fallouts {
     fn default() -> Self {
-        Self(Table::new(MOST_OWNERS, MEMORY_SECONDS))
+        Self(Table::new(MAX_OWNERS, MEMORY_SECONDS))
     }
 }
 

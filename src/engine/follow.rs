@@ -8,7 +8,7 @@ use super::{
 use crate::model::{Change, FieldEdit, ObjectRef, Party, RawObject, Time, Write};
 
 /// They are taken about once a second.
-const MOST_WAITING: usize = 4096;
+const MAX_WAITING: usize = 4096;
 const VALUE_BYTES: usize = 200;
 
 pub struct Follower {
@@ -16,7 +16,7 @@ pub struct Follower {
     reveal: bool,
     previous: Option<RawObject>,
     letters: Letters,
-    pub writes: Ring<Write, MOST_WAITING>,
+    pub writes: Ring<Write, MAX_WAITING>,
 }
 
 impl Follower {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{pool::Pool, table::Table};
-use crate::model::{Controller, Glob, LogOrigin, Name, ObjectRef, Party, Resource, Time, WriteRequest};
+use crate::model::{ApiRequest, Controller, Glob, LogOrigin, Name, ObjectRef, Party, Resource, Time};
 
 /// Defaults of scaffolds and client libraries, which many unrelated programs share.
 const GENERIC_MANAGERS: [&str; 22] = [
@@ -36,7 +36,7 @@ const GENERIC_ACCOUNTS: [&str; 6] = ["default", "manager", "operator", "controll
 /// Programs that run Kubernetes' own loops, each under a ServiceAccount named for it.
 const CONTROL_PLANES: [&str; 4] = ["kube-controller-manager", "cloud-controller-manager", "k3s", "kubelite"];
 
-const MOST_LEARNED: usize = 20_000;
+const MAX_LEARNED: usize = 20_000;
 const LEARNED_SECONDS: f64 = 24.0 * 3600.0;
 
 /// Who made a write, as far as is known.
@@ -85,9 +85,9 @@ impl Identity {
             aliases,
             writers: Pool::default(),
             unknown: Arc::new(Writer { party: Controller::unknown().into(), manager: None, account: None }),
-            by_resource: Table::new(MOST_LEARNED, LEARNED_SECONDS),
-            by_object: Table::new(MOST_LEARNED, LEARNED_SECONDS),
-            by_pod: Table::new(MOST_LEARNED, LEARNED_SECONDS),
+            by_resource: Table::new(MAX_LEARNED, LEARNED_SECONDS),
+            by_object: Table::new(MAX_LEARNED, LEARNED_SECONDS),
+            by_pod: Table::new(MAX_LEARNED, LEARNED_SECONDS),
         }
     }
 
@@ -101,8 +101,8 @@ impl Identity {
         self.intern(Writer { party, manager: Some(manager), account: None })
     }
 
-    pub fn of_request(&mut self, request: &WriteRequest) -> Arc<Writer> {
-        let WriteRequest { manager, object, time, .. } = request;
+    pub fn of_request(&mut self, request: &ApiRequest) -> Arc<Writer> {
+        let ApiRequest { manager, object, time, .. } = request;
         let account = service_account(&request.user);
         let account_alias = || account.and_then(|(namespace, name)| self.alias(&format!("{namespace}/{name}")));
         let controller = match self.alias(manager).or_else(account_alias) {

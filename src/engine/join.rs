@@ -8,10 +8,10 @@ use std::{collections::VecDeque, sync::Arc};
 use foldhash::HashMap;
 
 use super::{fingerprint::Code, history::AUDIT_DELAY_SECONDS, identity::Writer};
-use crate::model::{ObjectRef, Time, Verb, WriteRequest};
+use crate::model::{ApiRequest, ObjectRef, Time, Verb};
 
 /// 700 bumps a second, for as long as their entries may take.
-const MOST_BUMPS: usize = 100_000;
+const MAX_BUMPS: usize = 100_000;
 
 /// How long after its request a bump may reach us and still be known by its time, and how much clocks may differ.
 const DELIVERY_SECONDS: f64 = 1.0;
@@ -71,7 +71,7 @@ pub struct Join {
 
 impl Join {
     pub fn store(&mut self, object: &ObjectRef, stored: Stored) {
-        if self.count >= MOST_BUMPS {
+        if self.count >= MAX_BUMPS {
             (self.whole_since, self.evicted) = (stored.time, self.evicted + 1);
             return;
         }
@@ -85,7 +85,7 @@ impl Join {
     }
 
     /// Whether a bump would be here if the request had made one.
-    pub fn would_know(&self, request: &WriteRequest, now: Time) -> bool {
+    pub fn would_know(&self, request: &ApiRequest, now: Time) -> bool {
         request.received > self.whole_since
             && (0.0..AUDIT_DELAY_SECONDS - DOUBT_SECONDS).contains(&now.seconds_since(request.received))
     }
@@ -99,7 +99,7 @@ impl Join {
         });
     }
 
-    pub fn join(&mut self, request: &WriteRequest, writer: &Arc<Writer>) -> Joined {
+    pub fn join(&mut self, request: &ApiRequest, writer: &Arc<Writer>) -> Joined {
         let Some(bumps) = self.bumps.get_mut(&request.object) else { return Joined::default() };
         let bumps = bumps.make_contiguous();
         let deletes = request.verb == Verb::Delete || request.subresource.as_deref() == Some("eviction");

@@ -10,7 +10,7 @@ use super::{
 };
 use crate::model::{Name, ObjectRef, Time};
 
-const MOST_LINEAGES: usize = 20_000;
+const MAX_LINEAGES: usize = 20_000;
 const MEMORY_SECONDS: f64 = 3600.0;
 
 /// A replacement may be seen this long before the deletion that it answers.
@@ -94,8 +94,8 @@ pub struct Lineages {
 impl Lineages {
     pub fn new(hot_rate: f64) -> Self {
         Self {
-            lines: Table::new(MOST_LINEAGES, MEMORY_SECONDS),
-            piles: Table::new(MOST_LINEAGES, 600.0),
+            lines: Table::new(MAX_LINEAGES, MEMORY_SECONDS),
+            piles: Table::new(MAX_LINEAGES, 600.0),
             recent_families: vec![Code::BLANK; RECENT_FAMILIES],
             hot_rate,
         }

@@ -16,7 +16,7 @@ use super::{
 use crate::model::{Name, ObjectRef, Time};
 
 const LEADER_ANNOTATION: &str = "control-plane.alpha.kubernetes.io/leader";
-const MOST_LOCKS: usize = 50_000;
+const MAX_LOCKS: usize = 50_000;
 const LEADER_RENEWALS: u8 = 3;
 
 /// How long a deleted lock is remembered, for its successor to count as a change of leader.
@@ -170,7 +170,7 @@ pub struct Locks(pub Table<ObjectRef, Lock>);
 
 impl Default for Locks {
     fn default() -> Self {
-        Self(Table::new(MOST_LOCKS, MEMORY_SECONDS))
+        Self(Table::new(MAX_LOCKS, MEMORY_SECONDS))
     }
 }
 

@@ -56,7 +56,7 @@ use self::{
 use crate::model::{ObjectRef, Observation, ResourceFilter, Settings, Thresholds, Time, Write};
 
 /// Objects whose recent writes are kept.
-const MOST_HISTORIES: usize = 20_000;
+const MAX_HISTORIES: usize = 20_000;
 
 /// How often idle entries are swept out, and how often bumps that no audit entry will claim any more.
 const SWEEP_SECONDS: f64 = 300.0;
@@ -110,7 +110,7 @@ impl Engine {
             shapes: Shapes::default(),
             objects: Objects::default(),
             workloads: Workloads::default(),
-            histories: Table::new(MOST_HISTORIES, history::MEMORY_SECONDS),
+            histories: Table::new(MAX_HISTORIES, history::MEMORY_SECONDS),
             lineages: Lineages::new(settings.thresholds.hot_writes_per_second),
             locks: Locks::default(),
             degradations: Degradations::default(),

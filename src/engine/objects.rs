@@ -14,10 +14,10 @@ use super::{
 use crate::model::{Name, ObjectRef, Resource, SkipReason, Time, api_group};
 
 /// Several times what the largest supported cluster holds.
-pub const MOST_OBJECTS: usize = 3_000_000;
+pub const MAX_OBJECTS: usize = 3_000_000;
 
 /// Several times what the largest set of providers installs.
-pub const MOST_RESOURCES: usize = 20_000;
+pub const MAX_RESOURCES: usize = 20_000;
 
 /// Pod, ReplicaSet, Deployment, a custom resource and its parent. It also ends a cycle of owners.
 const OWNER_DEPTH: usize = 5;
@@ -100,7 +100,7 @@ impl Objects {
 
     /// Makes room for a resource that no list has announced.
     pub fn admit(&mut self, resource: &Resource, kind: &str) -> Result<(), SkipReason> {
-        if self.shelves.len() >= MOST_RESOURCES {
+        if self.shelves.len() >= MAX_RESOURCES {
             return Err(SkipReason::Overload);
         }
         self.shelves.entry(resource.clone()).or_default();

@@ -6,7 +6,7 @@ use crate::model::{Controller, Counters, Finding, ObjectRef, REPORT_VERSION, Rep
 const BUSIEST: usize = 20;
 
 /// An object written less often than every few minutes is not busy.
-const LEAST_BUSY_PER_SECOND: f64 = 0.01;
+const MIN_BUSY_PER_SECOND: f64 = 0.01;
 
 impl Engine {
     pub fn report(&self) -> Report {
@@ -19,6 +19,7 @@ impl Engine {
             version: REPORT_VERSION,
             sources: coverage.sources.iter().map(|health| health.source).collect(),
             findings: self.findings(),
+            activities: Vec::new(),
             controllers: self.tally.rows(self.coverage.has(Source::Watch), &logged),
             since: self.since,
             until: self.since.map(|_| self.now),
@@ -53,7 +54,7 @@ impl Engine {
             .iter()
             .filter(|(_, history)| history.writes > 1)
             .map(|(object, history)| (history.per_second(self.now), object, history));
-        let mut busy: Vec<_> = rated.filter(|(rate, ..)| *rate >= LEAST_BUSY_PER_SECOND).collect();
+        let mut busy: Vec<_> = rated.filter(|(rate, ..)| *rate >= MIN_BUSY_PER_SECOND).collect();
         busy.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(b.1)));
         let telling = busy
             .into_iter()

@@ -11,8 +11,8 @@ use crate::model::{FieldPath, Kind, ObjectRef, Party, Pattern, Severity, Source,
 const LINGER_GAPS: f64 = 3.5;
 
 /// Longer than it takes to notice that a connection has gone silent.
-const LEAST_LINGER_SECONDS: f64 = 60.0;
-const MOST_LINGER_SECONDS: f64 = 2.0 * 3600.0;
+const MIN_LINGER_SECONDS: f64 = 60.0;
+const MAX_LINGER_SECONDS: f64 = 2.0 * 3600.0;
 
 /// The API server holds a batch of audit entries for up to this long.
 pub const AUDIT_BATCH_SECONDS: f64 = 30.0;
@@ -102,7 +102,7 @@ impl Symptom {
     /// How long it stays after its last occurrence.
     pub fn linger_seconds(&self) -> f64 {
         let delay = if self.source == Source::Audit { AUDIT_BATCH_SECONDS } else { 0.0 };
-        (LINGER_GAPS * self.gap).clamp(LEAST_LINGER_SECONDS, MOST_LINGER_SECONDS) + delay
+        (LINGER_GAPS * self.gap).clamp(MIN_LINGER_SECONDS, MAX_LINGER_SECONDS) + delay
     }
 
     /// It is about requests, not about what was stored.

@@ -11,7 +11,7 @@ use crate::model::{
 };
 
 const OTHER: &str = "other";
-const MOST_CONTROLLERS: usize = 5_000;
+const MAX_CONTROLLERS: usize = 5_000;
 
 /// Up to this many, an idle controller keeps its row, so that the counts from a long file are whole.
 const FEW_CONTROLLERS: usize = 500;
@@ -104,7 +104,7 @@ pub struct Tally {
 impl Default for Tally {
     fn default() -> Self {
         Self {
-            rows: Table::new(MOST_CONTROLLERS, SERIES_IDLE_SECONDS),
+            rows: Table::new(MAX_CONTROLLERS, SERIES_IDLE_SECONDS),
             budget: Budget::default(),
             bumps: Series::default(),
             conflicts: Series::default(),
@@ -225,6 +225,8 @@ impl Tally {
                 conflicts_source,
                 reconcile_errors: errors_source.map(|source| row.errors[source as usize]),
                 reconcile_errors_source: errors_source,
+                stored_bytes: None,
+                reads: None,
             }
         };
         let mut rows: Vec<_> = self.rows.iter().chain(unheard).map(describe).collect();

@@ -26,3 +26,23 @@ pub fn duration(seconds: f64) -> String {
         _ => format!("{:.0} days", seconds / 86_400.0),
     }
 }
+
+/// Such as "12 writes a second" or "one write every 8 s".
+pub fn rate(per_second: f64, noun: &str) -> String {
+    match per_second {
+        9.5.. => format!("{per_second:.0} {noun}s a second"),
+        0.45.. => format!("{per_second:.1} {noun}s a second"),
+        _ => format!("one {noun} every {}", duration(1.0 / per_second)),
+    }
+}
+
+/// In decimal units, with two significant digits at least.
+pub fn bytes(bytes: f64) -> String {
+    let (amount, unit) = match bytes {
+        1e12.. => (bytes / 1e12, "TB"),
+        1e9.. => (bytes / 1e9, "GB"),
+        1e6.. => (bytes / 1e6, "MB"),
+        _ => (bytes / 1e3, "kB"),
+    };
+    if amount < 10.0 { format!("{amount:.1} {unit}") } else { format!("{amount:.0} {unit}") }
+}

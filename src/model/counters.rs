@@ -1,6 +1,6 @@
 //! The numbers behind `/metrics`, one list per metric.
 
-use super::{ConflictReason, Controller, Name, ObjectRef, Party, Resource, SkipReason, Source, spelled_enum};
+use super::{ConflictReason, Controller, Name, ObjectRef, Party, Resource, SkipReason, Source, Verb, spelled_enum};
 
 spelled_enum!(
     /// What a resourceVersion bump changed.
@@ -22,6 +22,20 @@ spelled_enum!(WriteResult {
     Rejected = "rejected",
 });
 
+spelled_enum!(ReadResult {
+    Ok = "ok",
+    NotFound = "not_found",
+    Rejected = "rejected",
+});
+
+/// What exists of one resource.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Inventory {
+    pub objects: u64,
+    /// As JSON.
+    pub bytes: u64,
+}
+
 /// Each list is sorted by its labels and has no set of labels twice.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Counters {
@@ -31,6 +45,10 @@ pub struct Counters {
     pub conflicts: Vec<((Party, Resource, ConflictReason, Source), u64)>,
     pub reconcile_errors: Vec<((Party, Source), u64)>,
     pub write_requests: Vec<((Party, Resource, WriteResult), u64)>,
+    pub read_requests: Vec<((Controller, Resource, Verb, ReadResult), u64)>,
+    pub stored_bytes: Vec<((Controller, Resource), u64)>,
+    /// Of each resource that is being watched.
+    pub inventory: Vec<(Resource, Inventory)>,
     /// By the condition's type.
     pub condition_transitions: Vec<((Controller, Resource, Name), u64)>,
     /// By the lock's namespace and name.

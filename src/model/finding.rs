@@ -2,7 +2,9 @@
 
 use serde::Serialize;
 
-use super::{Change, Controller, FieldPath, ObjectRef, Party, Time, spelled_enum};
+use super::{
+    ActivityAction, Change, Controller, Cost, FieldPath, Name, ObjectRef, Party, ReasonWord, Time, spelled_enum,
+};
 
 spelled_enum!(Kind {
     HotLoop = "hot_loop",
@@ -15,6 +17,9 @@ spelled_enum!(Kind {
     NoopWrites = "noop_writes",
     StuckLock = "stuck_lock",
     LeaderFlap = "leader_flap",
+    WriteStorm = "write_storm",
+    ReadStorm = "read_storm",
+    SplitBrain = "split_brain",
 });
 
 spelled_enum!(Pattern {
@@ -35,6 +40,15 @@ spelled_enum!(Pattern {
     Apply = "apply",
     DeadHolder = "dead_holder",
     NotRenewed = "not_renewed",
+    Hot = "hot",
+    Refused = "refused",
+    Widespread = "widespread",
+    Revisions = "revisions",
+    Objects = "objects",
+    Events = "events",
+    Get = "get",
+    List = "list",
+    Rewatch = "rewatch",
 });
 
 spelled_enum!(
@@ -72,6 +86,40 @@ pub struct Finding {
     /// The last few writes, oldest first.
     pub evidence: Vec<Write>,
     pub superseded_by: Option<String>,
+    /// The rule that fired.
+    pub reason: ReasonWord,
+    pub cost: Cost,
+    /// From the root to the victims, at most `limits::CHAIN_STEPS`.
+    pub chain: Vec<ChainStep>,
+    /// Its objects, at most `limits::FINDING_MEMBERS`.
+    pub members: Vec<ObjectRef>,
+    /// The namespaces of all its objects, at most `limits::FINDING_NAMESPACES`.
+    pub namespaces: Vec<Name>,
+    /// The commands that stand in `advice`. Only these may be offered for copying: other text can hold backticks too.
+    pub commands: Vec<String>,
+    /// `advice` in its two parts, for outputs that show them apart.
+    #[serde(skip)]
+    pub advice_parts: Advice,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Advice {
+    /// What the person on call can do now.
+    pub now: String,
+    /// What the controller's author must change. It begins in lower case.
+    pub for_the_author: String,
+}
+
+/// One activity in the chain of cause and effect behind a finding.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct ChainStep {
+    #[serde(flatten)]
+    pub party: Party,
+    pub action: ActivityAction,
+    pub object: ObjectRef,
+    pub fields: Vec<FieldPath>,
+    /// False for a step that only reacts.
+    pub is_cause: bool,
 }
 
 impl Finding {
@@ -79,6 +127,7 @@ impl Finding {
     pub fn concerns(&self, object: &ObjectRef) -> bool {
         self.object == *object
             || self.examples.contains(object)
+            || self.members.contains(object)
             || self.evidence.iter().any(|write| write.object == *object)
     }
 }

@@ -14,3 +14,11 @@ pub const SERIES: usize = 10_000;
 
 /// Findings kept, active and resolved together.
 pub const FINDINGS: usize = 2_000;
+
+/// The objects, namespaces and steps of cause and effect that one finding lists.
+pub const FINDING_MEMBERS: usize = 100;
+pub const FINDING_NAMESPACES: usize = 1_000;
+pub const CHAIN_STEPS: usize = 12;
+
+/// Activities in a report, besides those behind a finding.
+pub const ACTIVITIES: usize = 200;

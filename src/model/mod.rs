@@ -1,5 +1,6 @@
 //! The vocabulary that sources, the engine and outputs share.
 
+mod activity;
 pub mod amounts;
 mod conflict;
 mod counters;
@@ -7,15 +8,21 @@ mod finding;
 pub mod limits;
 mod names;
 mod observation;
+mod profile;
+mod refusal;
 mod report;
 mod settings;
+pub mod shell;
 mod time;
 
+pub use activity::*;
 pub use conflict::*;
 pub use counters::*;
 pub use finding::*;
 pub use names::*;
 pub use observation::*;
+pub use profile::*;
+pub use refusal::*;
 pub use report::*;
 pub use settings::*;
 pub use time::*;
@@ -30,6 +37,9 @@ macro_rules! spelled_enum {
         }
 
         impl $name {
+            #[allow(dead_code)]
+            pub const ALL: &[Self] = &[$(Self::$variant,)+];
+
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $spelling,)+

@@ -5,7 +5,7 @@ use std::fmt;
 use bytes::Bytes;
 use serde::{Deserialize, Serialize};
 
-use super::{Conflict, Name, ObjectRef, Resource, Time, spelled_enum};
+use super::{Conflict, Name, ObjectRef, Refusal, RefusedRequest, Resource, Time, spelled_enum};
 
 spelled_enum!(Source {
     Watch = "watch",
@@ -19,7 +19,7 @@ pub enum Observation {
     /// Any object, Kubernetes Events included.
     Object(ObjectEvent),
     Watch(WatchEvent),
-    Request(Box<WriteRequest>),
+    Request(Box<ApiRequest>),
     Log(Box<LogRecord>),
     /// A log began or ceased to be read. While it is read, its silence means zero.
     LogStream {
@@ -110,17 +110,30 @@ spelled_enum!(WatchHealth {
     Error = "error",
 });
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Verb {
-    Create,
-    Update,
-    Patch,
-    Delete,
+spelled_enum!(Verb {
+    Create = "create",
+    Update = "update",
+    Patch = "patch",
+    Delete = "delete",
+    Get = "get",
+    List = "list",
+    Watch = "watch",
+});
+
+impl Verb {
+    pub fn parse(verb: &str) -> Option<Self> {
+        let verb = if verb == "deletecollection" { "delete" } else { verb };
+        Self::ALL.iter().copied().find(|known| known.as_str() == verb)
+    }
+
+    pub fn is_read(self) -> bool {
+        matches!(self, Self::Get | Self::List | Self::Watch)
+    }
 }
 
-/// One completed write request from the audit log, once: no dry run, review, token request or repeat.
+/// One completed request from the audit log, once: no dry run, review, token request or repeat.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WriteRequest {
+pub struct ApiRequest {
     pub received: Time,
     /// When the response was complete.
     pub time: Time,
@@ -136,6 +149,14 @@ pub struct WriteRequest {
     pub user: Name,
     /// The pod that the token is bound to, in the ServiceAccount's namespace.
     pub pod: Option<Name>,
+    /// The user asked to act as someone else, so its account does not name the program.
+    pub is_impersonated: bool,
+    /// The configurations of the admission webhooks that changed the request.
+    pub mutated_by: Vec<Name>,
+    /// Of a read: a hash of its selectors, which tells one question from another.
+    pub selector: u32,
+    /// A list's second or later page.
+    pub is_continued: bool,
     pub outcome: Outcome,
 }
 
@@ -147,6 +168,7 @@ pub enum Outcome {
     /// Any other status, 404 included.
     Refused {
         code: u16,
+        refusal: Refusal,
     },
 }
 
@@ -158,7 +180,7 @@ pub enum LogOrigin {
     Pod { namespace: Name, pod: Name, workload: Name },
 }
 
-/// A failed reconcile, a 409, or both. A 409 that was logged twice has `conflict` set only once.
+/// A failed reconcile, a 409, a refused request, or several of these. A 409 that was logged twice has `conflict` set only once.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LogRecord {
     pub time: Time,
@@ -167,6 +189,8 @@ pub struct LogRecord {
     /// What was being reconciled.
     pub subject: LogSubject,
     pub reconcile_failed: bool,
+    /// The API server's refusal that the line quotes. An informer's refused list is one, and no failed reconcile.
+    pub refused: Option<RefusedRequest>,
     pub conflict: Option<Conflict>,
 }
 

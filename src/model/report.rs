@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Controller, Counters, Finding, Resource, Skipped, Source, Time, WatchHealth};
+use super::{Activity, Controller, Counters, Finding, Resource, Skipped, Source, Time, WatchHealth};
 
 pub const REPORT_VERSION: u32 = 1;
 
@@ -14,6 +14,8 @@ pub struct Report {
     pub sources: Vec<Source>,
     /// Active ones first, then by severity, then the newest.
     pub findings: Vec<Finding>,
+    /// The costliest first: `limits::ACTIVITIES` of them, and every one behind a finding.
+    pub activities: Vec<Activity>,
     /// The busiest first.
     pub controllers: Vec<ControllerRow>,
     /// The span of time that the counts cover; `None` before the first observation.
@@ -33,6 +35,10 @@ pub struct ControllerRow {
     pub conflicts_source: Option<Source>,
     pub reconcile_errors: Option<u64>,
     pub reconcile_errors_source: Option<Source>,
+    /// The size of the versions that it stored, as JSON.
+    pub stored_bytes: Option<u64>,
+    /// Its gets, lists and watches.
+    pub reads: Option<u64>,
 }
 
 /// What we can and cannot see.

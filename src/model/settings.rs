@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Deserializer};
 
-use super::{Kind, Resource};
+use super::{Kind, Profile, Resource};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -20,6 +20,10 @@ pub struct Settings {
     pub ignore: Vec<IgnoreRule>,
     #[serde(deserialize_with = "blank_as_default")]
     pub thresholds: Thresholds,
+    /// The user's own, which come before the built-in ones.
+    #[serde(deserialize_with = "blank_as_default")]
+    pub profiles: Vec<Profile>,
+    pub disable_built_in_profiles: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
@@ -30,6 +34,17 @@ pub struct ResourceFilter {
     pub include: Vec<Glob>,
     #[serde(deserialize_with = "blank_as_default")]
     pub exclude: Vec<Glob>,
+}
+
+impl Settings {
+    /// The profiles in force.
+    pub fn all_profiles(&self) -> Vec<Profile> {
+        let mut profiles = self.profiles.clone();
+        if !self.disable_built_in_profiles {
+            profiles.extend(super::built_in_profiles());
+        }
+        profiles
+    }
 }
 
 impl ResourceFilter {

@@ -45,6 +45,16 @@ pub fn fight() -> Finding {
                 .into(),
         evidence: (0..4).map(write).collect(),
         superseded_by: None,
+        reason: "undone_by_rival",
+        cost: Cost { requests_per_second: 0.13, bytes_per_second: 410, objects_per_hour: 0, pods_deleted: 36 },
+        chain: Vec::new(),
+        members: vec![object.clone()],
+        namespaces: vec!["shop".into()],
+        commands: vec!["kubectl -n shop get hpa".into()],
+        advice_parts: Advice {
+            now: "Run `kubectl -n shop get hpa` and remove spec.replicas from the manifest.".into(),
+            for_the_author: "leave it unset.".into(),
+        },
         object,
         culprits,
     }
@@ -69,6 +79,7 @@ pub fn report() -> Report {
         version: REPORT_VERSION,
         sources: vec![Source::Watch, Source::Events],
         findings: vec![fight()],
+        activities: Vec::new(),
         controllers: vec![ControllerRow {
             controller: argo.controller.clone(),
             bumps: Some(1900),
@@ -76,6 +87,8 @@ pub fn report() -> Report {
             conflicts_source: Some(Source::Events),
             reconcile_errors: None,
             reconcile_errors_source: None,
+            stored_bytes: None,
+            reads: None,
         }],
         since: Some(at(0.0)),
         until: Some(at(300.0)),
@@ -103,6 +116,7 @@ pub fn report() -> Report {
             evictions: vec![("histories", 11)],
             series_dropped: 12,
             objects_tracked: 13,
+            ..Counters::default()
         },
     }
 }

@@ -119,6 +119,9 @@ pub fn title(kind: Kind) -> &'static str {
         Kind::NoopWrites => "No-op writes",
         Kind::StuckLock => "Stuck lock",
         Kind::LeaderFlap => "Leader flap",
+        Kind::WriteStorm => "Write storm",
+        Kind::ReadStorm => "Read storm",
+        Kind::SplitBrain => "Split brain",
     }
 }
 

@@ -3,7 +3,7 @@
 //! The healthy twins are a condition that answers a new spec or a pod's health, a pass that shows `Unknown` or
 //! `Reconciling` for a moment, and a condition that says what is going on rather than whether all is well.
 
-use super::{Case, MOST_FIELDS};
+use super::{Case, MAX_FIELDS};
 use crate::{
     engine::{
         fingerprint::Code,
@@ -31,7 +31,7 @@ pub fn detect(case: &Case<'_>) -> Option<Symptom> {
     let names = prose::parties(&culprits);
     let condition = track.condition.as_deref().unwrap_or_default();
     Some(Symptom {
-        fields: flapping.iter().map(|(track, _)| track.path.clone()).take(MOST_FIELDS).collect(),
+        fields: flapping.iter().map(|(track, _)| track.path.clone()).take(MAX_FIELDS).collect(),
 
         writes_per_second: case.rate(&times),
         deed: format!("{names} keeps flipping {condition} between True and False with no change to the spec"),

@@ -16,7 +16,7 @@ use crate::{
     model::{Change, Conflict, FieldEdit, FieldPath, Kind, Name, ObjectRef, Resource, Severity, Time, Write},
 };
 
-const MOST_OBJECTS: usize = 5_000;
+const MAX_OBJECTS: usize = 5_000;
 
 /// Blips within this time count together.
 const WINDOW_SECONDS: f64 = 2.0 * 3600.0;
@@ -73,7 +73,7 @@ pub struct Degradations(Table<ObjectRef, Blips>);
 
 impl Default for Degradations {
     fn default() -> Self {
-        Self(Table::new(MOST_OBJECTS, WINDOW_SECONDS))
+        Self(Table::new(MAX_OBJECTS, WINDOW_SECONDS))
     }
 }
 

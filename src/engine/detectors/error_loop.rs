@@ -13,7 +13,7 @@ use crate::{
     model::{Kind, ObjectRef, Source, Thresholds, Time},
 };
 
-const LEAST_FAILURES: usize = 5;
+const MIN_FAILURES: usize = 5;
 const DENSE_GAP_SECONDS: f64 = 60.0;
 
 /// After 25 Events about an object, client-go's recorder sends one every five minutes. The finding must outlast that.
@@ -80,7 +80,7 @@ fn is_retrying(times: &[Time], thresholds: &Thresholds) -> bool {
     let in_rhythm =
         |fits: fn(f64) -> bool| gaps.len().min(1 + gaps.windows(2).take_while(|pair| fits(pair[0] / pair[1])).count());
     // Failures at random fall into a rhythm by chance, so the looser it is, the longer it must hold.
-    lasts(gaps.iter().take_while(|gap| **gap <= DENSE_GAP_SECONDS).count(), LEAST_FAILURES)
-        || lasts(in_rhythm(|ratio| (0.9..1.1).contains(&ratio) || (1.8..2.2).contains(&ratio)), LEAST_FAILURES)
-        || lasts(in_rhythm(|ratio| (0.6..2.8).contains(&ratio)), LEAST_FAILURES + 3)
+    lasts(gaps.iter().take_while(|gap| **gap <= DENSE_GAP_SECONDS).count(), MIN_FAILURES)
+        || lasts(in_rhythm(|ratio| (0.9..1.1).contains(&ratio) || (1.8..2.2).contains(&ratio)), MIN_FAILURES)
+        || lasts(in_rhythm(|ratio| (0.6..2.8).contains(&ratio)), MIN_FAILURES + 3)
 }

@@ -4,7 +4,7 @@
 //! other clears, and a state that several controllers move forward. Under one name, they are gauges and states that
 //! follow the world and so return to earlier values: the more a value looks like a state, the faster it must flip.
 
-use super::{Case, MOST_FIELDS, most, values};
+use super::{Case, MAX_FIELDS, most, values};
 use crate::{
     engine::{
         fingerprint::Code,
@@ -19,7 +19,7 @@ use crate::{
 };
 
 /// Copies of a program have a value each, and there are few of them.
-const MOST_VALUES: usize = 4;
+const MAX_VALUES: usize = 4;
 
 /// A controller answers a watch event within this.
 const PROMPT_SECONDS: f64 = 5.0;
@@ -62,7 +62,7 @@ pub fn detect(case: &Case<'_>) -> Option<Symptom> {
     let run = Run { first: writes.first, last, count: restored.count.max(writes.count / per_round), ..restored };
     Some(Symptom {
         pattern: Some(lead.pattern).filter(|_| culprits.iter().any(|culprit| !culprit.controller.is_unknown())),
-        fields: alike.iter().map(|fight| fight.track.path.clone()).take(MOST_FIELDS).collect(),
+        fields: alike.iter().map(|fight| fight.track.path.clone()).take(MAX_FIELDS).collect(),
 
         writes_per_second: case.rate(&times),
         deed: deed(case, lead, &culprits),
@@ -155,7 +155,7 @@ fn one_name<'h>(case: &Case<'_>, track: &'h Track) -> Option<Fight<'h>> {
     distinct.sort();
     distinct.dedup();
     let enough = (2 * case.thresholds.fight_rounds as usize).max(2 * distinct.len() + 2).min(TURNS);
-    let is_shaped = (2..=MOST_VALUES).contains(&distinct.len())
+    let is_shaped = (2..=MAX_VALUES).contains(&distinct.len())
         && turns.len() >= enough
         && track.condition.is_none()
         && !most(&turns, |turn| turn.reading.nature == Nature::Order || turn.writer.is_person())

@@ -6,7 +6,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Case, MOST_FIELDS, most, progress, steps, values};
+use super::{Case, MAX_FIELDS, most, progress, steps, values};
 use crate::{
     engine::{
         history::{Nature, TURNS, Track, Turn, times},
@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// Fewer changes than this can be chance.
-const LEAST_TURNS: usize = 6;
+const MIN_TURNS: usize = 6;
 
 /// A loop near the threshold must not come and go, so it holds down to this share of it. A 2 s timer is below that.
 const HOLD_SHARE: f64 = 0.77;
@@ -79,8 +79,7 @@ pub fn detect(case: &Case<'_>) -> Option<Symptom> {
         field.ground == lead.ground
             && case.parties(field.track, &field.turns).iter().any(|party| culprits.contains(party))
     });
-    let fields =
-        alike.map(|field| field.track.path.clone()).filter(|path| !path.is_empty()).take(MOST_FIELDS).collect();
+    let fields = alike.map(|field| field.track.path.clone()).filter(|path| !path.is_empty()).take(MAX_FIELDS).collect();
     let rate = case.rate(&times);
     let pace = match lead.ground {
         Ground::BackingOff => format!("now {} apart", prose::duration(rhythm::recent_gap(&times))),
@@ -129,7 +128,7 @@ fn judge<'h>(case: &Case<'_>, track: &'h Track) -> Option<Looping<'h>> {
     } else if pattern == Pattern::Growth && leaks(track, &turns, gap) && persists() {
         Ground::Growing
     } else if is_needless(case, &turns) && persists() {
-        if gap < NEEDLESS_GAP_SECONDS && turns.len() >= 2 * LEAST_TURNS {
+        if gap < NEEDLESS_GAP_SECONDS && turns.len() >= 2 * MIN_TURNS {
             Ground::Needless
         } else {
             Ground::NeedlessButSlow
@@ -180,7 +179,7 @@ fn is_needless(case: &Case<'_>, turns: &[&Turn]) -> bool {
             && !case.history.brought_news(turn.write)
     };
     let idle = turns.iter().filter(is_idle).count();
-    idle >= LEAST_TURNS && idle * 4 >= turns.len() * 3
+    idle >= MIN_TURNS && idle * 4 >= turns.len() * 3
 }
 
 /// A stamp or a hash in a pod template, as opposed to a new image or a new size.

@@ -22,7 +22,7 @@ use super::{
 use crate::model::{ObjectRef, Party, Thresholds, Time};
 
 /// Enough to show a fault, and few enough to read.
-const MOST_FIELDS: usize = 8;
+const MAX_FIELDS: usize = 8;
 
 /// An object that keeps changing, as the detectors of stored changes see it.
 pub struct Case<'c> {

@@ -8,7 +8,7 @@ use crate::{
 };
 
 /// Twice the objects that have a history.
-const MOST_SYMPTOMS: usize = 40_000;
+const MAX_SYMPTOMS: usize = 40_000;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
@@ -67,7 +67,7 @@ impl Board {
     pub fn put(&mut self, mut symptom: Symptom, earlier_pods: u64, now: Time) {
         let (key, ends) = (Key::of(&symptom), symptom.run.last.plus_seconds(symptom.linger_seconds()));
         let strength = |symptom: &Symptom| (!symptom.tentative, symptom.severity > Severity::Info);
-        let is_full = self.entries.len() >= MOST_SYMPTOMS;
+        let is_full = self.entries.len() >= MAX_SYMPTOMS;
         match self.entries.get_mut(&key) {
             _ if ends <= now => return,
             // What is left of a fault after its fix must not keep the alert firing.

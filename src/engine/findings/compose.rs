@@ -12,12 +12,12 @@ use crate::{
     model::{Controller, Finding, Kind, Name, ObjectRef, Party, Severity, Thresholds, Time, Write},
 };
 
-const MOST_EXAMPLES: usize = 5;
-const MOST_FIELDS: usize = 8;
-const MOST_PARTIES: usize = 12;
+const MAX_EXAMPLES: usize = 5;
+const MAX_FIELDS: usize = 8;
+const MAX_PARTIES: usize = 12;
 
 /// Members whose victims and deleted pods are looked up.
-const MOST_DETAILED: usize = 50;
+const MAX_DETAILED: usize = 50;
 
 /// One or two may be a coincidence.
 const HARMFUL_PODS: u64 = 3;
@@ -92,7 +92,7 @@ pub fn compose(
     let lead = &group[0].1.symptom;
     let own = details(lead, true);
     let (mut culprits, mut victims, mut fields, mut pods) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    for (_, entry) in group.iter().take(MOST_DETAILED) {
+    for (_, entry) in group.iter().take(MAX_DETAILED) {
         let more = details(&entry.symptom, false);
         pods += more.pods_deleted.saturating_sub(entry.earlier_pods);
         entry.symptom.culprits.iter().for_each(|party| add_party(&mut culprits, party));
@@ -105,7 +105,7 @@ pub fn compose(
     }
     let is_a_culprits = |party: &&Party| lead.blames(party) && !is_control_plane(&party.controller);
     let reacting =
-        || effects.iter().take(MOST_DETAILED).flat_map(|effect| effect.named_culprits().chain(&effect.victims));
+        || effects.iter().take(MAX_DETAILED).flat_map(|effect| effect.named_culprits().chain(&effect.victims));
     own.reconcilers.iter().chain(reacting().filter(is_a_culprits)).for_each(|party| add_party(&mut culprits, party));
     reacting().for_each(|party| add_party(&mut victims, party));
     victims.retain(|victim| !culprits.iter().any(|culprit| is_same_loop(culprit, victim)));
@@ -115,9 +115,9 @@ pub fn compose(
         culprits.retain(|culprit| !culprit.controller.is_unknown());
     }
     victims.sort();
-    culprits.truncate(MOST_PARTIES);
-    victims.truncate(MOST_PARTIES);
-    fields.truncate(MOST_FIELDS);
+    culprits.truncate(MAX_PARTIES);
+    victims.truncate(MAX_PARTIES);
+    fields.truncate(MAX_FIELDS);
 
     let rate: f64 = symptoms().map(|symptom| symptom.writes_per_second).sum();
     let does_harm = pods >= HARMFUL_PODS
@@ -152,7 +152,7 @@ pub fn compose(
         active: true,
         object: common_object(group),
         objects,
-        examples: examples.take(if objects > 1 { MOST_EXAMPLES } else { 0 }).cloned().collect(),
+        examples: examples.take(if objects > 1 { MAX_EXAMPLES } else { 0 }).cloned().collect(),
         fields,
         controller: leading(&culprits),
         culprits,
@@ -164,6 +164,13 @@ pub fn compose(
         advice: advice(lead),
         evidence,
         superseded_by: None,
+        reason: "",
+        cost: Default::default(),
+        chain: Vec::new(),
+        members: Vec::new(),
+        namespaces: Vec::new(),
+        commands: Vec::new(),
+        advice_parts: Default::default(),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Symptoms looked at for each value or culprit, which keeps the work linear when thousands share one.
-const MOST_CANDIDATES: usize = 4;
+const MAX_CANDIDATES: usize = 4;
 
 /// A copy follows its original within this.
 const MIRROR_SECONDS: f64 = 2.0;
@@ -49,7 +49,7 @@ fn by_object(all: &[&Symptom]) -> Vec<Link> {
     let mut links = Vec::new();
     for (effect, symptom) in all.iter().enumerate() {
         let causes = on(&symptom.object).filter(|cause| explains_on_one_object(all[*cause], symptom));
-        links.extend(causes.take(MOST_CANDIDATES).map(|cause| (effect, cause)));
+        links.extend(causes.take(MAX_CANDIDATES).map(|cause| (effect, cause)));
     }
     for (child, symptom) in all.iter().enumerate() {
         let parents = symptom.related.iter().rev().flat_map(on).filter(|parent| is_one_affair(all[*parent], symptom));
@@ -62,8 +62,8 @@ fn by_object(all: &[&Symptom]) -> Vec<Link> {
 
 /// Links between objects that have nothing in common but values or a culprit.
 fn by_likeness(all: &[&Symptom]) -> Vec<Link> {
-    let by_value = index_by(all, |symptom| symptom.values.iter().map(|(code, _)| *code), MOST_CANDIDATES);
-    let by_culprit = index_by(all, |symptom| symptom.named_culprits().map(|party| &party.controller), MOST_CANDIDATES);
+    let by_value = index_by(all, |symptom| symptom.values.iter().map(|(code, _)| *code), MAX_CANDIDATES);
+    let by_culprit = index_by(all, |symptom| symptom.named_culprits().map(|party| &party.controller), MAX_CANDIDATES);
     let mut links = Vec::new();
     for (effect, symptom) in all.iter().enumerate() {
         let originals = symptom.values.iter().step_by(5).filter_map(|(code, _)| by_value.get(code)).flatten();
@@ -107,7 +107,7 @@ fn rank(symptom: &Symptom) -> u8 {
         (Kind::HotLoop, _) => 8,
         (Kind::ConflictLoop, _) => 9,
         (Kind::ErrorLoop, _) => 10,
-        (Kind::NoopWrites, _) => 11,
+        _ => 11,
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Groups looked at for each culprit, which keeps the work linear when one has thousands of different faults.
-const MOST_CANDIDATES: usize = 32;
+const MAX_CANDIDATES: usize = 32;
 
 /// What is too little to go on for one object is certain once this many show it, over this long.
 const CROWD: usize = 10;
@@ -29,7 +29,7 @@ pub fn group(mut roots: Vec<Member<'_>>) -> Vec<Group<'_>> {
     for member @ (key, Entry { symptom, .. }) in roots {
         let labels = || symptom.culprits.iter().map(|culprit| (key.kind, &key.object.resource, &*culprit.controller));
         let mut candidates =
-            labels().filter_map(|label| by_culprit.get(&label)).flat_map(|known| known.iter().take(MOST_CANDIDATES));
+            labels().filter_map(|label| by_culprit.get(&label)).flat_map(|known| known.iter().take(MAX_CANDIDATES));
         let alike = || candidates.find(|index| is_alike(&groups[**index][0].1.symptom, symptom));
         let index = by_object.get(&(key.kind, &key.object)).or_else(alike).copied().unwrap_or_else(|| {
             labels().for_each(|label| by_culprit.entry(label).or_default().push(groups.len()));

@@ -6,7 +6,7 @@ use super::{Code, Coder, Node, Step, path};
 use crate::model::{Change, FieldPath};
 
 /// Edits kept of one write. The rest still decide its kind of change.
-const MOST_EDITS: usize = 64;
+const MAX_EDITS: usize = 64;
 
 /// The fields by which Kubernetes' lists are keyed. The first that tells all items apart is used.
 const LIST_KEYS: [&str; 8] = ["uid", "type", "mountPath", "name", "containerPort", "port", "ip", "devicePath"];
@@ -192,7 +192,7 @@ impl<'t> Walk<'_, 't> {
         };
         // `Change` is declared from the most telling kind to the least.
         self.diff.change = self.diff.change.min(change);
-        if self.diff.edits.len() < MOST_EDITS {
+        if self.diff.edits.len() < MAX_EDITS {
             self.diff.edits.push(Edit { steps: self.steps.clone(), kind, from, to, old, new, parent });
         }
     }

@@ -12,7 +12,7 @@ use super::{Code, Coder, Entry, Node, Value};
 use crate::model::{SkipReason, limits::OBJECT_BYTES};
 
 /// An object that etcd stores cannot have more: the shortest value and its comma take two bytes of 1.5 MiB.
-const MOST_NODES: usize = 1 << 20;
+const MAX_NODES: usize = 1 << 20;
 
 /// Kubernetes' own keys have at most 317 bytes.
 const KEY_BYTES: usize = 512;
@@ -53,7 +53,7 @@ impl<'a> Document<'a> {
         let scanner = Scanner { document: &mut document, coder, key: Cow::Borrowed(""), place: Place::Root };
         match scanner.deserialize(&mut serde_json::Deserializer::from_str(json)) {
             Ok(()) => Ok(document),
-            Err(_) if document.entries.len() >= MOST_NODES => Err(SkipReason::TooLarge),
+            Err(_) if document.entries.len() >= MAX_NODES => Err(SkipReason::TooLarge),
             Err(error) if error.to_string().starts_with("recursion limit") => Err(SkipReason::TooDeep),
             Err(_) => Err(SkipReason::Malformed),
         }
@@ -89,7 +89,7 @@ impl<'s, 'a> Scanner<'s, 'a> {
 
 #[inline(always)]
 fn push<'a, E: de::Error>(document: &mut Document<'a>, entry: Entry<'a>) -> Result<usize, E> {
-    if document.entries.len() >= MOST_NODES {
+    if document.entries.len() >= MAX_NODES {
         return Err(E::custom("too many values"));
     }
     document.entries.push(entry);

@@ -16,7 +16,7 @@ const CLOSE: u32 = 3;
 
 /// A layout is cut where something like `spec.containers` ends, so that shapes that differ in one place share the rest.
 const CUT_DEPTH: usize = 2;
-const LEAST_PIECE_BYTES: usize = 128;
+const MIN_PIECE_BYTES: usize = 128;
 
 /// A part of a layout, with the leaves that it had when it was first seen. Most are defaults, and the same everywhere.
 struct Piece {
@@ -85,7 +85,7 @@ impl Draft<'_> {
             }
         }
         self.text.push(CLOSE as u8 as char);
-        if (1..=CUT_DEPTH).contains(&depth) && self.text.len() >= LEAST_PIECE_BYTES {
+        if (1..=CUT_DEPTH).contains(&depth) && self.text.len() >= MIN_PIECE_BYTES {
             self.cut();
         }
     }

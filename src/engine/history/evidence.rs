@@ -8,8 +8,8 @@ use crate::{
     model::{FieldEdit, FieldPath, ObjectRef, Write},
 };
 
-const MOST_WRITES: usize = 10;
-const MOST_FIELDS: usize = 4;
+const MAX_WRITES: usize = 10;
+const MAX_FIELDS: usize = 4;
 
 /// Stands a letter for each private value, so that a return to an earlier one shows.
 #[derive(Default)]
@@ -57,11 +57,11 @@ impl History {
     pub fn evidence(&self, object: &ObjectRef, fields: &[FieldPath], identity: &Identity) -> Vec<Write> {
         let wanted = |track: &&Track| fields.contains(&track.path) || (fields.is_empty() && track.path.is_empty());
         let mut writes = BTreeMap::new();
-        for track in self.tracks.iter().filter(wanted).take(MOST_FIELDS) {
+        for track in self.tracks.iter().filter(wanted).take(MAX_FIELDS) {
             let mut letters = Letters::default();
             // The value before the oldest turn is known only by its code, which a letter would pass off as private.
             let first_whole = usize::from(track.turns.len() > 2);
-            for turn in &track.turns[track.turns.len().saturating_sub(MOST_WRITES).max(first_whole)..] {
+            for turn in &track.turns[track.turns.len().saturating_sub(MAX_WRITES).max(first_whole)..] {
                 let write = writes.entry(turn.write).or_insert_with(|| Write {
                     time: turn.time,
                     writer: identity.current(&turn.writer, object),
@@ -77,7 +77,7 @@ impl History {
                 }
             }
         }
-        let skipped = writes.len().saturating_sub(MOST_WRITES);
+        let skipped = writes.len().saturating_sub(MAX_WRITES);
         writes.into_values().skip(skipped).collect()
     }
 }

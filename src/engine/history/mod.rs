@@ -20,7 +20,7 @@ use super::{
 use crate::model::{Change, FieldPath, Time};
 
 /// Fields followed at once. Those that changed once give way to those that keep changing.
-const MOST_TRACKS: usize = 24;
+const MAX_TRACKS: usize = 24;
 
 /// Edits further apart than this are separate affairs. It covers an hourly resync, with jitter.
 pub const MEMORY_SECONDS: f64 = 2.0 * 3600.0;
@@ -94,7 +94,7 @@ impl History {
         if let Some(index) = self.tracks.iter().position(|track| track.id == id) {
             return self.tracks.get_mut(index);
         }
-        if self.tracks.len() >= MOST_TRACKS {
+        if self.tracks.len() >= MAX_TRACKS {
             let idle = self
                 .tracks
                 .iter()

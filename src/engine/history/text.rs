@@ -10,7 +10,7 @@ use crate::{
 };
 
 /// A message seldom has more, and a document with more is no progress report.
-const MOST_NUMBERS: usize = 8;
+const MAX_NUMBERS: usize = 8;
 
 /// A number this close to the present, in any common unit, is a time.
 const EPOCH_SECONDS: f64 = 2.0 * 24.0 * 3600.0;
@@ -57,7 +57,7 @@ impl Views {
             timeless = coder.hash((timeless, before, word));
             bag = bag.wrapping_add(coder.hash(word));
             skeleton = coder.hash((skeleton, before, if number.is_some() { &[] } else { word }));
-            if let Some(value) = number.filter(|_| numbers.len() < MOST_NUMBERS) {
+            if let Some(value) = number.filter(|_| numbers.len() < MAX_NUMBERS) {
                 numbers.push(Number { value, is_percent: after.starts_with(b"%") });
             }
         }

@@ -7,13 +7,13 @@ use crate::{
 };
 
 /// An int32 in the API, and far less in life.
-const MOST_RISE: u64 = 1 << 28;
+const MAX_RISE: u64 = 1 << 28;
 
 impl Engine {
     /// `earlier` is the version before, and when it was seen.
     pub(super) fn read_event(&mut self, seen: &Sighting<'_>, earlier: Option<(Node<'_>, Time)>) {
         let root = seen.root;
-        let rise = count(root).saturating_sub(earlier.map_or(0, |(old, _)| count(old))).min(MOST_RISE);
+        let rise = count(root).saturating_sub(earlier.map_or(0, |(old, _)| count(old))).min(MAX_RISE);
         if rise == 0 {
             return;
         }

@@ -11,7 +11,7 @@ use crate::{
         history::{Bump, History, MEMORY_SECONDS, Scene, is_condition_field},
         identity::Writer,
         join::{Effect, Stored},
-        objects::{Life, MOST_OBJECTS, Tracked},
+        objects::{Life, MAX_OBJECTS, Tracked},
     },
     model::{Action, Change, ObjectEvent, SkipReason, Skipped, Source, Time},
 };
@@ -66,7 +66,7 @@ impl Engine {
                 if known.is_some() {
                     self.vanish(&seen.object, seen.time, true);
                 }
-                if self.objects.len() >= MOST_OBJECTS {
+                if self.objects.len() >= MAX_OBJECTS {
                     return Err(SkipReason::Overload);
                 }
                 self.add(&seen, known.is_some() || self.is_new(&seen, action));

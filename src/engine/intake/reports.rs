@@ -14,8 +14,8 @@ use crate::{
 
 /// The API server holds a batch of audit entries for up to 30 s.
 const HOLD_SECONDS: f64 = 45.0;
-const MOST_HELD: usize = 10_000;
-const MOST_STREAMS: usize = 10_000;
+const MAX_HELD: usize = 10_000;
+const MAX_STREAMS: usize = 10_000;
 
 enum Teller {
     Log(LogOrigin),
@@ -70,7 +70,7 @@ impl Engine {
         let streams = &mut self.reports.streams;
         match streams.get(&origin).copied().unwrap_or(0) {
             0 | 1 if !open => drop(streams.remove(&origin)),
-            0 if streams.len() >= MOST_STREAMS => {}
+            0 if streams.len() >= MAX_STREAMS => {}
             count => drop(streams.insert(origin, if open { count.saturating_add(1) } else { count - 1 })),
         }
     }
@@ -81,7 +81,7 @@ impl Engine {
 
     pub(in crate::engine) fn observe_log(&mut self, record: LogRecord) {
         self.coverage.count(Source::Logs);
-        let LogRecord { time, origin, reconciler, subject, reconcile_failed: failed, conflict } = record;
+        let LogRecord { time, origin, reconciler, subject, reconcile_failed: failed, conflict, .. } = record;
         let subject = self.find_subject(&subject, conflict.as_ref());
         self.take_report(Report {
             teller: Teller::Log(origin),
@@ -111,7 +111,7 @@ impl Engine {
 
     pub(super) fn take_report(&mut self, report: Report) {
         let awaits_audit = self.coverage.has(Source::Audit) && !self.tally.is_audited(&self.teller(&report));
-        if awaits_audit && self.reports.held.len() < MOST_HELD {
+        if awaits_audit && self.reports.held.len() < MAX_HELD {
             self.reports.held.push_back(report);
         } else {
             self.apply_report(report);

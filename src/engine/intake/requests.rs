@@ -14,19 +14,19 @@ use crate::{
         symptom::AUDIT_BATCH_SECONDS,
         table::Table,
     },
-    model::{ObjectRef, Outcome, Source, Time, Verb, WriteRequest, WriteResult},
+    model::{ApiRequest, ObjectRef, Outcome, Source, Time, Verb, WriteResult},
 };
 
 const WAIT_SECONDS: f64 = 2.0;
-const MOST_WAITING: usize = 20_000;
-const MOST_SENT_VERSIONS: usize = 20_000;
+const MAX_WAITING: usize = 20_000;
+const MAX_SENT_VERSIONS: usize = 20_000;
 
 /// The object is gone, or the API server is busy: neither is the controller's fault.
 const PASSING_REFUSALS: [u16; 5] = [401, 404, 429, 503, 504];
 
 pub struct Requests {
     /// With the time of arrival.
-    waiting: VecDeque<(Time, Box<WriteRequest>, Arc<Writer>)>,
+    waiting: VecDeque<(Time, Box<ApiRequest>, Arc<Writer>)>,
     /// The version that the last accepted PUT sent, by a hash of the object.
     sent_versions: Table<u64, u64>,
     /// The longest that an entry has taken to come, up to a whole batch's time. A file has none.
@@ -35,13 +35,16 @@ pub struct Requests {
 
 impl Default for Requests {
     fn default() -> Self {
-        Self { waiting: VecDeque::new(), sent_versions: Table::new(MOST_SENT_VERSIONS, 60.0), lag_seconds: 0.0 }
+        Self { waiting: VecDeque::new(), sent_versions: Table::new(MAX_SENT_VERSIONS, 60.0), lag_seconds: 0.0 }
     }
 }
 
 impl Engine {
-    pub(in crate::engine) fn observe_request(&mut self, request: Box<WriteRequest>) {
+    pub(in crate::engine) fn observe_request(&mut self, request: Box<ApiRequest>) {
         self.coverage.count(Source::Audit);
+        if request.verb.is_read() {
+            return;
+        }
         let lag = self.now.seconds_since(request.time).min(AUDIT_BATCH_SECONDS);
         self.requests.lag_seconds = self.requests.lag_seconds.max(lag);
         let writer = self.identity.of_request(&request);
@@ -49,7 +52,7 @@ impl Engine {
         if !self.coverage.has(Source::Watch) {
             return self.apply_request(&request, &writer);
         }
-        if self.requests.waiting.len() >= MOST_WAITING {
+        if self.requests.waiting.len() >= MAX_WAITING {
             self.join.note_gap(self.now);
             self.requests
                 .waiting
@@ -69,8 +72,8 @@ impl Engine {
         }
     }
 
-    fn apply_request(&mut self, request: &WriteRequest, writer: &Arc<Writer>) {
-        let WriteRequest { object, time, .. } = request;
+    fn apply_request(&mut self, request: &ApiRequest, writer: &Arc<Writer>) {
+        let ApiRequest { object, time, .. } = request;
         let party = &writer.party;
         let result = match &request.outcome {
             Outcome::Accepted => self.join_request(request, writer),
@@ -79,7 +82,7 @@ impl Engine {
                 WriteResult::Conflict
             }
             Outcome::AlreadyExists => WriteResult::Exists,
-            Outcome::Refused { code } => {
+            Outcome::Refused { code, .. } => {
                 if *code != 404 {
                     self.tally.errors(party, Source::Audit, 1, *time);
                 }
@@ -93,8 +96,8 @@ impl Engine {
         }
     }
 
-    fn join_request(&mut self, request: &WriteRequest, writer: &Arc<Writer>) -> WriteResult {
-        let WriteRequest { object, time, verb, .. } = request;
+    fn join_request(&mut self, request: &ApiRequest, writer: &Arc<Writer>) -> WriteResult {
+        let ApiRequest { object, time, verb, .. } = request;
         let is_rewrite = matches!(verb, Verb::Update | Verb::Patch);
         let is_a_creation = *verb == Verb::Create && request.subresource.is_none();
         let joined = if is_a_creation { Joined::default() } else { self.join.join(request, writer) };
@@ -125,7 +128,7 @@ impl Engine {
     }
 
     /// Without a watch, two accepted PUTs of one version show that the first stored nothing.
-    fn resends_its_version(&mut self, request: &WriteRequest) -> bool {
+    fn resends_its_version(&mut self, request: &ApiRequest) -> bool {
         let Some(sent) = request.sent_version.filter(|sent| *sent != 0) else { return false };
         let last = self.requests.sent_versions.touch(&self.coder.hash(&request.object), request.time, || 0);
         last.is_some_and(|last| std::mem::replace(last, sent) == sent)
@@ -148,10 +151,10 @@ impl Engine {
         }
     }
 
-    fn note_attempt(&mut self, request: &WriteRequest, writer: &Writer, result: WriteResult) {
-        let WriteRequest { object, time, outcome, .. } = request;
+    fn note_attempt(&mut self, request: &ApiRequest, writer: &Writer, result: WriteResult) {
+        let ApiRequest { object, time, outcome, .. } = request;
         let code = match outcome {
-            Outcome::Refused { code } if !PASSING_REFUSALS.contains(code) => Some(*code),
+            Outcome::Refused { code, .. } if !PASSING_REFUSALS.contains(code) => Some(*code),
             Outcome::Refused { .. } | Outcome::AlreadyExists => return,
             Outcome::Accepted | Outcome::Conflict(_) => None,
         };

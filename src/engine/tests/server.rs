@@ -178,6 +178,7 @@ impl Server<'_> {
                     reconciler: None,
                     subject: LogSubject { group, kind, namespace, name },
                     reconcile_failed: *failed,
+                    refused: RefusedRequest::find(text),
                     conflict: Conflict::find(text),
                 };
                 self.output.push((*at, Observation::Log(Box::new(record))));
@@ -259,7 +260,7 @@ impl Server<'_> {
             "kube-controller-manager" => format!("system:serviceaccount:kube-system:{account}"),
             _ => format!("system:serviceaccount:shop:{account}"),
         };
-        let request = WriteRequest {
+        let request = ApiRequest {
             received: self.start.plus_seconds(step.at - 0.004),
             time: self.start.plus_seconds(step.at - 0.001),
             verb,
@@ -269,6 +270,10 @@ impl Server<'_> {
             manager: manager.into(),
             user: user.as_str().into(),
             pod: None,
+            is_impersonated: false,
+            mutated_by: Vec::new(),
+            selector: 0,
+            is_continued: false,
             outcome,
         };
         // In batches, as the webhook sends them.

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::server::{Play, play};
-use crate::model::{Conflict, ConflictReason, Finding, ObjectRef, Outcome, Report, Severity};
+use crate::model::{Conflict, ConflictReason, Finding, ObjectRef, Outcome, Refusal, Report, Severity};
 
 pub const KCM: &str = "kube-controller-manager";
 pub const STALE: &str = r#"Operation cannot be fulfilled on widgets.acme.example "a": the object has been modified; please apply your changes"#;
@@ -87,7 +87,10 @@ pub fn conflict(reason: ConflictReason, versions_behind: u64) -> Deed {
 }
 
 pub fn refusal(code: u16) -> Deed {
-    Deed::Request { outcome: Outcome::Refused { code }, versions_behind: 0 }
+    Deed::Request {
+        outcome: Outcome::Refused { code, refusal: Refusal::of_response(code, "", code == 403) },
+        versions_behind: 0,
+    }
 }
 
 impl Story {

@@ -16,7 +16,7 @@ use super::users::Users;
 use crate::{
     model::blank_as_default,
     net::{ClientCa, Files, Tls},
-    yaml::{self, Mistake},
+    yaml::{self, ConfigError},
 };
 
 /// The headers that the format allows, with their values where those are fixed.
@@ -57,7 +57,7 @@ impl Access {
     fn parse(bytes: &[u8], read: &mut Read) -> anyhow::Result<Self> {
         let file: File = yaml::parse(bytes)?;
         if let Some(limit) = &file.rate_limit {
-            return Err(Mistake::at(limit, "`rate_limit` is not supported: remove it").into());
+            return Err(ConfigError::at(limit, "`rate_limit` is not supported: remove it").into());
         }
         let tls = file.tls_server_config.build(read)?;
         let guards = [
@@ -100,10 +100,10 @@ struct HttpSection {
 }
 
 impl HttpSection {
-    fn headers(&self) -> Result<HeaderMap, Mistake> {
+    fn headers(&self) -> Result<HeaderMap, ConfigError> {
         let mut headers = HeaderMap::new();
         for (name, value) in &self.headers {
-            let refuse = |message: String| Mistake::at(value, message);
+            let refuse = |message: String| ConfigError::at(value, message);
             let (_, fixed) = HEADERS.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).ok_or_else(|| {
                 refuse(format!("only these headers can be set: {}", HEADERS.map(|(name, _)| name).join(", ")))
             })?;
@@ -194,10 +194,12 @@ impl TlsSection {
         let required = policy == ClientAuth::RequireAndVerifyClientCert;
         for name in &self.client_allowed_sans {
             if !required {
-                return Err(Mistake::at(name, format!("`client_allowed_sans` has no effect: {USE_STRICT}")).into());
+                return Err(ConfigError::at(name, format!("`client_allowed_sans` has no effect: {USE_STRICT}")).into());
             }
             if name.value.contains('@') && !name.value.contains(':') {
-                return Err(Mistake::at(name, "e-mail names are not supported: use a DNS name, an IP or a URI").into());
+                return Err(
+                    ConfigError::at(name, "e-mail names are not supported: use a DNS name, an IP or a URI").into()
+                );
             }
         }
         let allowed_names = self.client_allowed_sans.iter().map(|name| name.value.clone()).collect();

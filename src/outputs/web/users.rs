@@ -11,7 +11,7 @@ use ring::digest::{SHA256, digest};
 use serde_saphyr::Spanned;
 use tokio::sync::Semaphore;
 
-use crate::yaml::Mistake;
+use crate::yaml::ConfigError;
 
 /// bcrypt is slow on purpose. One at a time, wrong passwords can take one core at most, and delay no known client.
 static HASHING: Semaphore = Semaphore::const_new(1);
@@ -24,9 +24,9 @@ pub struct Users {
 }
 
 impl Users {
-    pub fn new(hashes: BTreeMap<String, Spanned<String>>) -> Result<Self, Mistake> {
+    pub fn new(hashes: BTreeMap<String, Spanned<String>>) -> Result<Self, ConfigError> {
         if let Some(bad) = hashes.values().find(|hash| hash.value.trim().parse::<bcrypt::HashParts>().is_err()) {
-            return Err(Mistake::at(bad, "expected a bcrypt hash, such as `htpasswd -nBC 10 USER` prints"));
+            return Err(ConfigError::at(bad, "expected a bcrypt hash, such as `htpasswd -nBC 10 USER` prints"));
         }
         let hashes = hashes.into_iter().map(|(user, hash)| (user, hash.value.trim().into())).collect();
         Ok(Self { hashes, accepted: Mutex::default() })

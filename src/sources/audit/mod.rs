@@ -96,7 +96,7 @@ impl Intake {
     fn admit(&self, entry: Entry) -> Option<Observation> {
         let mut state = self.lock();
         state.last_entry = Some(Instant::now());
-        let write = entry.write.filter(|write| {
+        let write = entry.request.filter(|write| {
             self.resources.admits(&write.object.resource)
                 && self.namespace.as_deref().is_none_or(|namespace| *namespace == *write.object.namespace)
         })?;

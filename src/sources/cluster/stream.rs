@@ -176,7 +176,7 @@ impl Pace {
     const FADE: f64 = 0.6;
     const GAPS_MISSED: f64 = 2.5;
     /// Above the 10 s of the common heartbeats.
-    const LEAST_SILENCE: Duration = Duration::from_secs(15);
+    const MIN_SILENCE: Duration = Duration::from_secs(15);
 
     fn new(opened: Instant) -> Self {
         Self { last: opened, usual_gap: Self::FIRST_GAP }
@@ -188,7 +188,7 @@ impl Pace {
     }
 
     fn is_broken(&self, now: Instant) -> bool {
-        now - self.last > self.usual_gap.mul_f64(Self::GAPS_MISSED).max(Self::LEAST_SILENCE)
+        now - self.last > self.usual_gap.mul_f64(Self::GAPS_MISSED).max(Self::MIN_SILENCE)
     }
 }
 

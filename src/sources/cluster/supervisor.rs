@@ -25,7 +25,7 @@ use crate::model::{Resource, WatchState};
 /// Both pauses are per request: an unchanged answer takes two, or before 1.27 one for each group and version.
 const REGULAR_PAUSE: Duration = Duration::from_secs(8);
 const LONGEST_REGULAR_PAUSE: Duration = Duration::from_secs(300);
-const LEAST_PAUSE: Duration = Duration::from_millis(100);
+const MIN_PAUSE: Duration = Duration::from_millis(100);
 
 /// A CRD that is itself in a loop would otherwise keep discovery running.
 const IN_VAIN: Backoff = Backoff::new(Duration::from_millis(200), Duration::from_secs(10));
@@ -95,7 +95,7 @@ impl Supervisor {
             let regular = (REGULAR_PAUSE * discovery.cost()).min(LONGEST_REGULAR_PAUSE);
             match timeout(regular, self.shared.rediscover.notified()).await {
                 // Discovery learns of a CRD a moment after its watchers do.
-                Ok(()) => sleep(LEAST_PAUSE * discovery.cost() + in_vain.next()).await,
+                Ok(()) => sleep(MIN_PAUSE * discovery.cost() + in_vain.next()).await,
                 Err(_) => in_vain.reset(),
             }
         }

@@ -5,7 +5,7 @@ use std::io::BufRead;
 use super::{
     audit, log,
     object::Head,
-    records::{Damage, Record, Records},
+    records::{ReadError, Record, Records},
     watch::{self, Content},
 };
 use crate::model::Time;
@@ -38,7 +38,7 @@ pub struct Identity {
 
 /// Leaves `records` where they were.
 pub fn identify<R: BufRead>(records: &mut Records<R>) -> Identity {
-    let (mut seen, mut bytes) = (Vec::<Result<Record, Damage>>::new(), 0);
+    let (mut seen, mut bytes) = (Vec::<Result<Record, ReadError>>::new(), 0);
     let mut found = None;
     while found.is_none() && seen.len() < RECORDS && bytes < BYTES {
         let Some(record) = records.next() else { break };

@@ -35,7 +35,7 @@ impl Record {
 }
 
 #[derive(Debug)]
-pub enum Damage {
+pub enum ReadError {
     Record {
         line: u64,
         reason: SkipReason,
@@ -51,7 +51,7 @@ pub struct Records<R> {
     reader: Option<R>,
     lines: Lines,
     line: u64,
-    ready: VecDeque<Result<Record, Damage>>,
+    ready: VecDeque<Result<Record, ReadError>>,
     /// The parts so far of a line that a container runtime cut up.
     parts: String,
     splitter: Splitter,
@@ -78,7 +78,7 @@ impl<R: BufRead> Records<R> {
     }
 
     /// Puts records back, to be read again first.
-    pub fn unread(&mut self, records: Vec<Result<Record, Damage>>) {
+    pub fn unread(&mut self, records: Vec<Result<Record, ReadError>>) {
         records.into_iter().rev().for_each(|record| self.ready.push_front(record));
     }
 
@@ -148,7 +148,7 @@ impl<R: BufRead> Records<R> {
         } else if ends_line {
             self.ready.push_back(Ok(Record { line, stamp, text, list: None }));
         } else {
-            self.ready.push_back(Err(Damage::Record { line, reason: SkipReason::TooLarge }));
+            self.ready.push_back(Err(ReadError::Record { line, reason: SkipReason::TooLarge }));
         }
     }
 
@@ -165,7 +165,7 @@ impl<R: BufRead> Records<R> {
 
     fn drop_object(&mut self) {
         if self.splitter.drop_object() {
-            self.ready.push_back(Err(Damage::Record { line: self.opened.0, reason: SkipReason::Malformed }));
+            self.ready.push_back(Err(ReadError::Record { line: self.opened.0, reason: SkipReason::Malformed }));
         }
     }
 
@@ -185,7 +185,7 @@ impl<R: BufRead> Records<R> {
         if let Some(object) = object {
             let (line, list) = (self.opened.0, self.splitter.list().cloned());
             let record = object.map(|text| Record { line, stamp: record.stamp, text, list });
-            self.ready.push_back(record.map_err(|reason| Damage::Record { line, reason }));
+            self.ready.push_back(record.map_err(|reason| ReadError::Record { line, reason }));
             self.opened.0 = self.line;
         } else if self.feed_ends_line && self.splitter.is_inside_string() {
             self.drop_object();
@@ -194,7 +194,7 @@ impl<R: BufRead> Records<R> {
 }
 
 impl<R: BufRead> Iterator for Records<R> {
-    type Item = Result<Record, Damage>;
+    type Item = Result<Record, ReadError>;
 
     fn next(&mut self) -> Option<Self::Item> {
         while self.ready.is_empty() {
@@ -206,7 +206,7 @@ impl<R: BufRead> Iterator for Records<R> {
                 Some(Ok(piece)) => self.accept(piece),
                 Some(Err(error)) => {
                     self.splitter = Splitter::default();
-                    return Some(Err(Damage::Stream { line: self.line + 1, error }));
+                    return Some(Err(ReadError::Stream { line: self.line + 1, error }));
                 }
                 None => {
                     self.drop_object();
@@ -239,11 +239,11 @@ mod tests {
     use super::*;
 
     fn read(text: &str) -> Vec<String> {
-        let show = |record: Result<Record, Damage>| match record {
+        let show = |record: Result<Record, ReadError>| match record {
             Ok(Record { line, text, list: Some(list), .. }) => format!("{line}:{text} of {}", list.kind),
             Ok(Record { line, text, .. }) => format!("{line}:{text}"),
-            Err(Damage::Record { line, reason }) => format!("{line}:{reason}"),
-            Err(Damage::Stream { line, .. }) => format!("{line}:unreadable"),
+            Err(ReadError::Record { line, reason }) => format!("{line}:{reason}"),
+            Err(ReadError::Stream { line, .. }) => format!("{line}:unreadable"),
         };
         Records::new(text.as_bytes()).map(show).collect()
     }

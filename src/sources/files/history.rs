@@ -11,13 +11,13 @@ use super::{
     sorter::{Sorted, Sorter},
 };
 use crate::{
-    model::{Action, LogOrigin, Name, ObjectEvent, Observation, RawObject, SkipReason, Source, Time, WriteRequest},
+    model::{Action, ApiRequest, LogOrigin, Name, ObjectEvent, Observation, RawObject, SkipReason, Source, Time},
     sources::decode::{
         Recent, audit,
         kind::Kind,
         log::{self, Calendar, Echoes, Mention},
         object::{self, Head},
-        records::{Damage, Record, Records},
+        records::{ReadError, Record, Records},
         watch::{self, Content},
     },
 };
@@ -32,7 +32,7 @@ const SIMULTANEOUS_LINES: usize = 10_000;
 
 #[derive(Serialize, Deserialize)]
 enum Item {
-    Request(u64, WriteRequest),
+    Request(u64, ApiRequest),
     Log(u64, Mention),
     Event(u64, Name, Vec<u8>),
     /// The first or last line of a file.
@@ -112,7 +112,7 @@ impl Reading<'_> {
             let damage = match record {
                 Ok(record) => match self.take(record)? {
                     Some(unread) if !records.unglue(&unread) => {
-                        Damage::Record { line: unread.line, reason: SkipReason::Malformed }
+                        ReadError::Record { line: unread.line, reason: SkipReason::Malformed }
                     }
                     _ => continue,
                 },
@@ -133,7 +133,7 @@ impl Reading<'_> {
         if may_be_audit && let Some(entry) = audit::decode(record.json()) {
             self.history.has_audit = true;
             self.cover(entry.time);
-            if let Some(write) = entry.write {
+            if let Some(write) = entry.request {
                 self.history.sorter.push(entry.time, &Item::Request(entry.id, write))?;
             }
         } else if self.file.kind == Kind::Audit {

@@ -22,7 +22,7 @@ use crate::{
     sources::decode::{
         kind::{Identity, Kind, identify},
         log::Calendar,
-        records::{Damage, Records},
+        records::{ReadError, Records},
         unpack::{Unpacked, unpack},
     },
 };
@@ -187,7 +187,7 @@ impl Reader<'_> {
             }
             Kind::Yaml => format!("{name} is YAML; save it with `kubectl get -w -o json --show-managed-fields`"),
             _ => match records.next() {
-                Some(Err(Damage::Stream { error, .. })) => format!("cannot read {name}: {}", cause(&error)),
+                Some(Err(ReadError::Stream { error, .. })) => format!("cannot read {name}: {}", cause(&error)),
                 _ => format!("{name} is not {EXPECTED}"),
             },
         };

@@ -20,7 +20,7 @@ use clock::Clock;
 use history::History;
 use stream::Streams;
 
-use super::decode::records::Damage;
+use super::decode::records::ReadError;
 use crate::model::{Name, Observation, SkipReason, Skipped, Source, Time};
 
 /// What the files are played to.
@@ -99,10 +99,10 @@ impl Remarks {
         }
     }
 
-    fn damage(&mut self, source: Source, file: &Name, damage: Damage) {
+    fn damage(&mut self, source: Source, file: &Name, damage: ReadError) {
         let (line, reason) = match damage {
-            Damage::Record { line, reason } => (line, reason),
-            Damage::Stream { line, error } => {
+            ReadError::Record { line, reason } => (line, reason),
+            ReadError::Stream { line, error } => {
                 self.say(format!("{file} could not be read from line {line} on: {}.", inputs::cause(&error)));
                 let too_large = error.kind() == std::io::ErrorKind::FileTooLarge;
                 (line, if too_large { SkipReason::TooLarge } else { SkipReason::Malformed })

@@ -14,7 +14,7 @@ use crate::{
     sources::decode::{
         Recent,
         object::{self, Head},
-        records::{Damage, Record, Records},
+        records::{ReadError, Record, Records},
         watch::{self, Content, RECORDING_VERSION},
     },
 };
@@ -119,7 +119,7 @@ impl Stream {
         false
     }
 
-    fn decode(&mut self, record: Record, remarks: &mut Remarks) -> Result<Option<Event>, Damage> {
+    fn decode(&mut self, record: Record, remarks: &mut Remarks) -> Result<Option<Event>, ReadError> {
         let start = record.text.len() - record.json().len();
         let Record { line, stamp, text, list } = record;
         let json = Bytes::from(text).slice(start..);
@@ -127,7 +127,7 @@ impl Stream {
             Ok(decoded) => decoded,
             Err(reason) => {
                 let record = Record { line, stamp, text: String::from_utf8_lossy(&json).into(), list };
-                return if self.records.unglue(&record) { Ok(None) } else { Err(Damage::Record { line, reason }) };
+                return if self.records.unglue(&record) { Ok(None) } else { Err(ReadError::Record { line, reason }) };
             }
         };
         if decoded.version.is_some_and(|version| version > RECORDING_VERSION)

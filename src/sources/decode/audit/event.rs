@@ -4,6 +4,9 @@ use std::borrow::Cow;
 
 use super::cursor::Cursor;
 
+/// Several times the mutating webhooks that a cluster usually has.
+const MAX_WEBHOOKS: usize = 32;
+
 #[derive(Default)]
 pub struct Event<'a> {
     pub audit_id: Cow<'a, str>,
@@ -13,6 +16,10 @@ pub struct Event<'a> {
     pub user: Cow<'a, str>,
     /// The pod that the user's token is bound to.
     pub pod: Cow<'a, str>,
+    pub is_impersonated: bool,
+    pub denied_by_authorizer: bool,
+    /// What each mutating webhook did, as JSON.
+    pub mutations: Vec<Cow<'a, str>>,
     pub user_agent: Cow<'a, str>,
     pub reference: Reference<'a>,
     pub status: Status<'a>,
@@ -56,11 +63,24 @@ impl<'a> Event<'a> {
             "requestReceivedTimestamp" => &mut self.received,
             "stageTimestamp" => &mut self.time,
             "user" => return value.members(|key, value| self.take_of_user(key, value)),
+            "impersonatedUser" => return value.raw().map(|user| self.is_impersonated = user != "null"),
+            "annotations" => return value.members(|key, value| self.take_annotation(key, value)),
             "objectRef" => return value.members(|key, value| self.reference.take(key, value)),
             "responseStatus" => return value.members(|key, value| self.status.take(key, value)),
             _ => return value.skip(),
         };
         value.text().map(|value| *text = value)
+    }
+
+    fn take_annotation(&mut self, key: &str, value: &mut Cursor<'a>) -> Option<()> {
+        if key == "authorization.k8s.io/decision" {
+            self.denied_by_authorizer = value.text()? == "forbid";
+        } else if key.starts_with("mutation.webhook.admission.k8s.io/") && self.mutations.len() < MAX_WEBHOOKS {
+            self.mutations.push(value.text()?);
+        } else {
+            value.skip()?;
+        }
+        Some(())
     }
 
     fn take_of_user(&mut self, key: &str, value: &mut Cursor<'a>) -> Option<()> {

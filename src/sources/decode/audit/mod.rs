@@ -14,10 +14,12 @@ use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
 use super::{EachItem, Few, Text, parse_time};
-use crate::model::{Conflict, ConflictReason, FieldPath, Name, ObjectRef, Outcome, Resource, Time, Verb, WriteRequest};
+use crate::model::{
+    ApiRequest, Conflict, ConflictReason, FieldPath, Name, ObjectRef, Outcome, Refusal, Resource, Time, Verb,
+};
 
-/// Creating one of these opens a connection or mints a token, and stores nothing.
-const UNSTORED_SUBRESOURCES: [&str; 5] = ["token", "exec", "attach", "portforward", "proxy"];
+/// Each of these opens a connection or mints a token, and stores nothing.
+const UNSTORED_SUBRESOURCES: [&str; 6] = ["token", "exec", "attach", "portforward", "proxy", "log"];
 
 /// The API server cuts a manager's name here.
 const MANAGER_BYTES: usize = 128;
@@ -33,8 +35,8 @@ pub struct Entry {
     pub time: Time,
     /// The same for every copy of one request, also where an aggregated API server logged it again.
     pub id: u64,
-    /// `None` for a read, an early stage, and a request that stores nothing.
-    pub write: Option<WriteRequest>,
+    /// `None` for an early stage, and for a request that neither stores nor reads an object.
+    pub request: Option<ApiRequest>,
 }
 
 #[derive(Deserialize)]
@@ -91,17 +93,11 @@ impl Event<'_> {
         let time = parse_time(&self.time).or_else(|| parse_time(&self.received))?;
         // A client may choose its own ID, so the ID alone does not tell two requests apart.
         let id = (&self.audit_id, self.audit_id.is_empty().then_some(time), &self.verb, &self.request_uri);
-        Some(Entry { time, id: FixedState::default().hash_one(id), write: self.write(time) })
+        Some(Entry { time, id: FixedState::default().hash_one(id), request: self.request(time) })
     }
 
-    fn write(&self, time: Time) -> Option<WriteRequest> {
-        let verb = match &*self.verb {
-            "create" => Verb::Create,
-            "update" => Verb::Update,
-            "patch" => Verb::Patch,
-            "delete" | "deletecollection" => Verb::Delete,
-            _ => return None,
-        };
+    fn request(&self, time: Time) -> Option<ApiRequest> {
+        let verb = Verb::parse(&self.verb)?;
         let (reference, query) = (&self.reference, Query::of(&self.request_uri));
         if !matches!(&*self.stage, "" | "ResponseComplete" | "Panic") || !reference.is_stored() || query.dry_run {
             return None;
@@ -110,17 +106,21 @@ impl Event<'_> {
         // A Namespace is logged as if it were inside itself.
         let namespace = if &*resource == "namespaces" { "" } else { &reference.namespace };
         let given = |name: &str| (!name.is_empty()).then(|| Name::from(name));
-        Some(WriteRequest {
+        Some(ApiRequest {
             received: parse_time(&self.received).unwrap_or(time),
             time,
             verb,
-            outcome: self.status.outcome(verb, query.is_apply)?,
+            outcome: self.status.outcome(verb, query.is_apply, self.denied_by_authorizer)?,
             object: ObjectRef { resource, namespace: namespace.into(), name: (*reference.name).into() },
             subresource: given(&reference.subresource),
             sent_version: reference.resource_version.parse().ok().filter(|_| verb == Verb::Update),
             manager: query.manager.unwrap_or_else(|| manager_of(&self.user_agent)),
             pod: given(&self.pod),
             user: (*self.user).into(),
+            is_impersonated: self.is_impersonated,
+            mutated_by: self.mutations.iter().filter_map(|mutation| mutating_webhook(mutation)).collect(),
+            selector: query.selector,
+            is_continued: query.is_continued,
         })
     }
 }
@@ -139,6 +139,8 @@ struct Query {
     dry_run: bool,
     /// Only an Apply may say `force`, though it need not.
     is_apply: bool,
+    selector: u32,
+    is_continued: bool,
 }
 
 impl Query {
@@ -148,12 +150,27 @@ impl Query {
             match &*key {
                 "fieldManager" if !value.is_empty() => query.manager = Some((*value).into()),
                 "dryRun" => query.dry_run = !value.is_empty(),
+                "labelSelector" | "fieldSelector" => {
+                    query.selector = FixedState::default().hash_one((query.selector, value)) as u32;
+                }
+                "continue" => query.is_continued = !value.is_empty(),
                 "force" => query.is_apply = true,
                 _ => {}
             }
         }
         query
     }
+}
+
+/// The configuration of a webhook that changed the request.
+fn mutating_webhook(annotation: &str) -> Option<Name> {
+    #[derive(Deserialize)]
+    struct Mutation {
+        configuration: Name,
+        mutated: bool,
+    }
+    let mutation: Mutation = serde_json::from_str(annotation).ok()?;
+    mutation.mutated.then_some(mutation.configuration)
 }
 
 /// The name that the API server gives a writer that gave none.
@@ -163,13 +180,15 @@ fn manager_of(user_agent: &str) -> Name {
 }
 
 impl Status<'_> {
-    fn outcome(&self, verb: Verb, is_apply: bool) -> Option<Outcome> {
+    fn outcome(&self, verb: Verb, is_apply: bool, denied_by_authorizer: bool) -> Option<Outcome> {
         Some(match (self.code?, &*self.reason) {
             (200..300, _) => Outcome::Accepted,
             (409, "AlreadyExists") => Outcome::AlreadyExists,
             (409, "") if verb == Verb::Create => Outcome::AlreadyExists,
             (409, _) => Outcome::Conflict(self.conflict(verb, is_apply)),
-            (code, _) => Outcome::Refused { code },
+            (code, _) => {
+                Outcome::Refused { code, refusal: Refusal::of_response(code, &self.message, denied_by_authorizer) }
+            }
         })
     }
 

@@ -15,8 +15,8 @@ fn event(changes: Value) -> Value {
     event
 }
 
-fn write(changes: Value) -> Option<WriteRequest> {
-    decode(&event(changes).to_string()).unwrap().write
+fn write(changes: Value) -> Option<ApiRequest> {
+    decode(&event(changes).to_string()).unwrap().request
 }
 
 fn reason(changes: Value) -> ConflictReason {
@@ -26,7 +26,7 @@ fn reason(changes: Value) -> ConflictReason {
 
 #[test]
 fn a_put_is_read_whole() {
-    let expected = WriteRequest {
+    let expected = ApiRequest {
         received: Time::parse("2026-03-01T10:00:00Z").unwrap(),
         time: Time::parse("2026-03-01T10:00:01Z").unwrap(),
         verb: Verb::Update,
@@ -36,6 +36,10 @@ fn a_put_is_read_whole() {
         manager: "op".into(),
         user: "u".into(),
         pod: Some("op-1".into()),
+        is_impersonated: false,
+        mutated_by: Vec::new(),
+        selector: 0,
+        is_continued: false,
         outcome: Outcome::Accepted,
     };
     assert_eq!(write(json!({})), Some(expected));
@@ -50,7 +54,7 @@ fn the_field_manager_outranks_the_user_agent() {
 #[test]
 fn what_stores_nothing_is_no_write() {
     for changes in [
-        json!({"verb": "get"}),
+        json!({"verb": "impersonate"}),
         json!({"stage": "RequestReceived"}),
         json!({"requestURI": "/x?dryRun=All"}),
         json!({"objectRef": null}),
@@ -103,7 +107,7 @@ fn a_log_services_wrapper_is_seen_through() {
 fn layout_and_escapes_change_nothing() {
     let event = event(json!({"userAgent": "o\"p\\/1", "x": [{"}": "\\\"]"}, -1.5e3, true, null, []]}));
     let entry = decode(&event.to_string()).unwrap();
-    assert_eq!(&*entry.write.as_ref().unwrap().manager, "o\"p\\");
+    assert_eq!(&*entry.request.as_ref().unwrap().manager, "o\"p\\");
     assert_eq!(decode(&format!(" {event:#}\r\n").replace("shop", r"\u0073hop")), Some(entry));
 }
 

@@ -17,7 +17,7 @@ use header::{Header, Stamp};
 use serde::{Deserialize, Serialize};
 
 use super::records::Record;
-use crate::model::{Conflict, LogOrigin, LogRecord, Time};
+use crate::model::{Conflict, LogOrigin, LogRecord, RefusedRequest, Time};
 
 /// Of a longer record, only this much is read. A Java stack trace with its causes has a few kilobytes.
 pub const RECORD_BYTES: usize = 256 << 10;
@@ -135,6 +135,7 @@ impl Decoder {
                 reconciler: reading.reconciler,
                 subject: reading.subject,
                 reconcile_failed: reading.failed,
+                refused: entry.texts().find_map(RefusedRequest::find).or_else(|| RefusedRequest::find(&open.text)),
                 conflict,
             },
         })
