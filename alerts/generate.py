@@ -23,6 +23,17 @@ RESTART_GRACE = "5m"
 # An alert's identity. Replicas differ only in other labels, so they give one alert.
 FINDING_LABELS = "cluster, id, kind, controller, resource, namespace, name"
 
+# Kubernetes' own programs, and the single binaries that hold them. The engine has the same list.
+BUILT_IN = (
+    "kube-controller-manager",
+    "cloud-controller-manager",
+    "kube-scheduler",
+    "kube-apiserver",
+    "kubelet",
+    "k3s",
+    "kubelite",
+)
+
 CLUSTER = "{{ with $labels.cluster }} in cluster {{ . }}{{ end }}"
 OBJECT = (
     '{{ or $labels.resource "objects" }}'
@@ -30,7 +41,7 @@ OBJECT = (
     "{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}"
 )
 
-HARM = "\nWhy critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more)."
+HARM = "\nWhy critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond."
 
 # `explain` and `top` only watch, so they would call an object with nothing but refused writes well.
 BEFORE_COMMAND = {True: ", or", False: ". A watch cannot see this fault; for the writes that are stored, run"}
@@ -82,7 +93,7 @@ def finding_rules(kind: str, words: dict[str, Any]) -> list[Rule]:
 def rule_groups(runbook_base_url: str) -> list[dict[str, Any]]:
     kinds = yaml.safe_load((SOURCE / "findings.yaml").read_text())
     findings = [rule for kind, words in kinds.items() for rule in finding_rules(kind, words)]
-    others = yaml.safe_load((SOURCE / "groups.yaml").read_text())
+    others = yaml.safe_load(fill((SOURCE / "groups.yaml").read_text(), built_in="|".join(BUILT_IN)))
     groups: list[dict[str, Any]] = [{"name": "kube-hotloop.findings", "rules": findings}, *others]
     for alert in (rule for group in groups for rule in group["rules"] if "alert" in rule):
         annotations = alert["annotations"]

@@ -78,7 +78,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         The object is rewritten again and again, and never settles.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -185,7 +185,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Writers keep undoing each other's change, so neither value holds.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -284,7 +284,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         The same thing is created again and again.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -379,7 +379,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         A condition keeps going bad and recovering, so whatever reads it cannot trust it.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -468,7 +468,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         A condition goes bad with a 409 as its message. That is a lost race, and rarely an outage.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -563,7 +563,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Writes keep being refused and retries do not get through, so the change may never be stored.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -628,6 +628,12 @@ groups:
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
+          {{- if eq .Labels.pattern "hot" }}
+        Cause: it retries at once, with no back-off.{{ end }}
+          {{- if eq .Labels.pattern "refused" }}
+        Cause: the API server refuses the controller's own request, as invalid, too large or not permitted.{{ end }}
+          {{- if eq .Labels.pattern "widespread" }}
+        Cause: most of the controller's objects fail, so look for what they share.{{ end }}
         {{- end }}{{ end }}
         {{- /* A name from a log may hold anything, and these commands get pasted into a shell. */ -}}
         {{- if not (match "^[a-z0-9-]*$" $namespace) }}{{ $namespace = "" }}{{ $name = "" }}{{ end }}
@@ -637,7 +643,7 @@ groups:
         {{- if eq $pattern "generated_name" }}{{ $name = "" }}{{ end }}
         {{- $scope := "" }}{{ if $namespace }}{{ $scope = print " -n " $namespace }}{{ else if not $name }}{{ $scope = " -A" }}{{ end }}
         {{- $target := print $resource (and $name "/") $name $scope }}
-        What to do: Read the error in `kubectl describe {{ $target }}` or in the controller's log, and correct the spec, permission or dependency that it names.
+        What to do: {{ if eq $pattern "refused" }}The exporter's page names the request and the class of refusal. Grant a missing permission to the controller's ServiceAccount; for an invalid request, apply the CRDs of its version, or roll it back.{{ else }}Read the error in `kubectl describe {{ $target }}` or in the controller's log, and correct the spec, permission or dependency that it names.{{ end }}
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerErrorLoop.md
   - alert: ControllerErrorLoop
@@ -658,7 +664,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Every attempt fails, so the object does not reach its desired state.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -673,6 +679,12 @@ groups:
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
+          {{- if eq .Labels.pattern "hot" }}
+        Cause: it retries at once, with no back-off.{{ end }}
+          {{- if eq .Labels.pattern "refused" }}
+        Cause: the API server refuses the controller's own request, as invalid, too large or not permitted.{{ end }}
+          {{- if eq .Labels.pattern "widespread" }}
+        Cause: most of the controller's objects fail, so look for what they share.{{ end }}
         {{- end }}{{ end }}
         {{- /* A name from a log may hold anything, and these commands get pasted into a shell. */ -}}
         {{- if not (match "^[a-z0-9-]*$" $namespace) }}{{ $namespace = "" }}{{ $name = "" }}{{ end }}
@@ -682,7 +694,7 @@ groups:
         {{- if eq $pattern "generated_name" }}{{ $name = "" }}{{ end }}
         {{- $scope := "" }}{{ if $namespace }}{{ $scope = print " -n " $namespace }}{{ else if not $name }}{{ $scope = " -A" }}{{ end }}
         {{- $target := print $resource (and $name "/") $name $scope }}
-        What to do: Read the error in `kubectl describe {{ $target }}` or in the controller's log, and correct the spec, permission or dependency that it names.
+        What to do: {{ if eq $pattern "refused" }}The exporter's page names the request and the class of refusal. Grant a missing permission to the controller's ServiceAccount; for an invalid request, apply the CRDs of its version, or roll it back.{{ else }}Read the error in `kubectl describe {{ $target }}` or in the controller's log, and correct the spec, permission or dependency that it names.{{ end }}
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerErrorLoop.md
   - alert: ControllerNoopWrites
@@ -747,7 +759,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Nothing is stored, but each request passes admission webhooks and enters the audit log.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -932,7 +944,7 @@ groups:
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Each new leader starts from nothing, so little work gets done.
-        Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
@@ -959,6 +971,297 @@ groups:
         What to do: Check the controller's pods for restarts, OOM kills and CPU throttling, then the API server's latency. A longer lease duration and renew deadline buy time.
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerLeaderFlap.md
+  - alert: ControllerWriteStorm
+    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="write_storm"}) >= 1
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.controller }} is filling etcd with {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
+      description: |-
+        {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
+        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
+        {{- range $parties -}}
+          {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
+          {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
+          {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
+        {{- end -}}
+        {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
+        It stores far more than its work explains. A full etcd makes the cluster read-only.
+        At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
+        {{- with $victims }}
+        Only reacting: {{ . }}
+        {{- end }}
+        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
+        {{- end }}{{ else }}
+        Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
+        {{- end }}
+        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+          {{- with .Labels.field }}
+        Field: {{ . }}
+          {{- end }}
+          {{- if eq .Labels.pattern "revisions" }}
+        Cause: large objects are stored again and again with nothing new in them.{{ end }}
+          {{- if eq .Labels.pattern "objects" }}
+        Cause: objects are created much faster than anything consumes or deletes them.{{ end }}
+          {{- if eq .Labels.pattern "events" }}
+        Cause: Events say the same thing several times a second.{{ end }}
+        {{- end }}{{ end }}
+        {{- /* A name from a log may hold anything, and these commands get pasted into a shell. */ -}}
+        {{- if not (match "^[a-z0-9-]*$" $namespace) }}{{ $namespace = "" }}{{ $name = "" }}{{ end }}
+        {{- $resource := "RESOURCE" }}{{ if match "^\\w[\\w.-]*$" $labels.resource }}{{ $resource = $labels.resource }}{{ else }}{{ $name = "" }}{{ end }}
+        {{- if not (match "^[\\w.:@-]+$" $name) }}{{ $name = "" }}{{ end }}
+        {{- /* A name that was generated is soon gone. */ -}}
+        {{- if eq $pattern "generated_name" }}{{ $name = "" }}{{ end }}
+        {{- $scope := "" }}{{ if $namespace }}{{ $scope = print " -n " $namespace }}{{ else if not $name }}{{ $scope = " -A" }}{{ end }}
+        {{- $target := print $resource (and $name "/") $name $scope }}
+        What to do: {{ if eq $pattern "objects" }}Count them with `kubectl get {{ $resource }}{{ $scope }} --no-headers | wc -l`. Repair whatever should consume or delete them, or scale the controller to zero, and then delete the surplus in small batches.{{ else }}See how much room etcd has left under "Who fills etcd" on the Overview dashboard. If it is short, scale the controller to zero; otherwise lengthen its interval, or turn off the feature that writes.{{ end }}
+        Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
+      runbook_url: http://localhost:19409/runbooks/ControllerWriteStorm.md
+  - alert: ControllerWriteStorm
+    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="write_storm"}) >= 2
+    keep_firing_for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ $labels.controller }} is filling etcd with {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
+      description: |-
+        {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
+        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
+        {{- range $parties -}}
+          {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
+          {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
+          {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
+        {{- end -}}
+        {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
+        It stores far more than its work explains. A full etcd makes the cluster read-only.
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
+        {{- with $victims }}
+        Only reacting: {{ . }}
+        {{- end }}
+        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
+        {{- end }}{{ else }}
+        Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
+        {{- end }}
+        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+          {{- with .Labels.field }}
+        Field: {{ . }}
+          {{- end }}
+          {{- if eq .Labels.pattern "revisions" }}
+        Cause: large objects are stored again and again with nothing new in them.{{ end }}
+          {{- if eq .Labels.pattern "objects" }}
+        Cause: objects are created much faster than anything consumes or deletes them.{{ end }}
+          {{- if eq .Labels.pattern "events" }}
+        Cause: Events say the same thing several times a second.{{ end }}
+        {{- end }}{{ end }}
+        {{- /* A name from a log may hold anything, and these commands get pasted into a shell. */ -}}
+        {{- if not (match "^[a-z0-9-]*$" $namespace) }}{{ $namespace = "" }}{{ $name = "" }}{{ end }}
+        {{- $resource := "RESOURCE" }}{{ if match "^\\w[\\w.-]*$" $labels.resource }}{{ $resource = $labels.resource }}{{ else }}{{ $name = "" }}{{ end }}
+        {{- if not (match "^[\\w.:@-]+$" $name) }}{{ $name = "" }}{{ end }}
+        {{- /* A name that was generated is soon gone. */ -}}
+        {{- if eq $pattern "generated_name" }}{{ $name = "" }}{{ end }}
+        {{- $scope := "" }}{{ if $namespace }}{{ $scope = print " -n " $namespace }}{{ else if not $name }}{{ $scope = " -A" }}{{ end }}
+        {{- $target := print $resource (and $name "/") $name $scope }}
+        What to do: {{ if eq $pattern "objects" }}Count them with `kubectl get {{ $resource }}{{ $scope }} --no-headers | wc -l`. Repair whatever should consume or delete them, or scale the controller to zero, and then delete the surplus in small batches.{{ else }}See how much room etcd has left under "Who fills etcd" on the Overview dashboard. If it is short, scale the controller to zero; otherwise lengthen its interval, or turn off the feature that writes.{{ end }}
+        Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
+      runbook_url: http://localhost:19409/runbooks/ControllerWriteStorm.md
+  - alert: ControllerReadStorm
+    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="read_storm"}) >= 1
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.controller }} keeps reading {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
+      description: |-
+        {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
+        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
+        {{- range $parties -}}
+          {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
+          {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
+          {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
+        {{- end -}}
+        {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
+        It keeps asking the API server for what has not changed, which slows every other client.
+        At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
+        {{- with $victims }}
+        Only reacting: {{ . }}
+        {{- end }}
+        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
+        {{- end }}{{ else }}
+        Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
+        {{- end }}
+        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+          {{- with .Labels.field }}
+        Field: {{ . }}
+          {{- end }}
+          {{- if eq .Labels.pattern "get" }}
+        Cause: it gets the same object again and again, without a cache.{{ end }}
+          {{- if eq .Labels.pattern "list" }}
+        Cause: it lists the same objects again and again, instead of watching them.{{ end }}
+          {{- if eq .Labels.pattern "rewatch" }}
+        Cause: its watch ends and starts again at once.{{ end }}
+        {{- end }}{{ end }}
+        {{- /* A name from a log may hold anything, and these commands get pasted into a shell. */ -}}
+        {{- if not (match "^[a-z0-9-]*$" $namespace) }}{{ $namespace = "" }}{{ $name = "" }}{{ end }}
+        {{- $resource := "RESOURCE" }}{{ if match "^\\w[\\w.-]*$" $labels.resource }}{{ $resource = $labels.resource }}{{ else }}{{ $name = "" }}{{ end }}
+        {{- if not (match "^[\\w.:@-]+$" $name) }}{{ $name = "" }}{{ end }}
+        {{- /* A name that was generated is soon gone. */ -}}
+        {{- if eq $pattern "generated_name" }}{{ $name = "" }}{{ end }}
+        {{- $scope := "" }}{{ if $namespace }}{{ $scope = print " -n " $namespace }}{{ else if not $name }}{{ $scope = " -A" }}{{ end }}
+        {{- $target := print $resource (and $name "/") $name $scope }}
+        What to do: {{ if eq $pattern "rewatch" }}Look in the controller's log for why the watch ends, and for a proxy that cuts long connections. Its author must resume from the last resourceVersion, and back off.{{ else }}If the API server suffers, give the controller's ServiceAccount a FlowSchema with a small share, or scale it to zero. Its author must read from an informer's cache.{{ end }}
+        Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
+      runbook_url: http://localhost:19409/runbooks/ControllerReadStorm.md
+  - alert: ControllerReadStorm
+    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="read_storm"}) >= 2
+    keep_firing_for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ $labels.controller }} keeps reading {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
+      description: |-
+        {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
+        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
+        {{- range $parties -}}
+          {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
+          {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
+          {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
+        {{- end -}}
+        {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
+        It keeps asking the API server for what has not changed, which slows every other client.
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
+        {{- with $victims }}
+        Only reacting: {{ . }}
+        {{- end }}
+        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
+        {{- end }}{{ else }}
+        Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
+        {{- end }}
+        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+          {{- with .Labels.field }}
+        Field: {{ . }}
+          {{- end }}
+          {{- if eq .Labels.pattern "get" }}
+        Cause: it gets the same object again and again, without a cache.{{ end }}
+          {{- if eq .Labels.pattern "list" }}
+        Cause: it lists the same objects again and again, instead of watching them.{{ end }}
+          {{- if eq .Labels.pattern "rewatch" }}
+        Cause: its watch ends and starts again at once.{{ end }}
+        {{- end }}{{ end }}
+        {{- /* A name from a log may hold anything, and these commands get pasted into a shell. */ -}}
+        {{- if not (match "^[a-z0-9-]*$" $namespace) }}{{ $namespace = "" }}{{ $name = "" }}{{ end }}
+        {{- $resource := "RESOURCE" }}{{ if match "^\\w[\\w.-]*$" $labels.resource }}{{ $resource = $labels.resource }}{{ else }}{{ $name = "" }}{{ end }}
+        {{- if not (match "^[\\w.:@-]+$" $name) }}{{ $name = "" }}{{ end }}
+        {{- /* A name that was generated is soon gone. */ -}}
+        {{- if eq $pattern "generated_name" }}{{ $name = "" }}{{ end }}
+        {{- $scope := "" }}{{ if $namespace }}{{ $scope = print " -n " $namespace }}{{ else if not $name }}{{ $scope = " -A" }}{{ end }}
+        {{- $target := print $resource (and $name "/") $name $scope }}
+        What to do: {{ if eq $pattern "rewatch" }}Look in the controller's log for why the watch ends, and for a proxy that cuts long connections. Its author must resume from the last resourceVersion, and back off.{{ else }}If the API server suffers, give the controller's ServiceAccount a FlowSchema with a small share, or scale it to zero. Its author must read from an informer's cache.{{ end }}
+        Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
+      runbook_url: http://localhost:19409/runbooks/ControllerReadStorm.md
+  - alert: ControllerSplitBrain
+    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="split_brain"}) >= 1
+    keep_firing_for: 5m
+    labels:
+      severity: warning
+    annotations:
+      summary: '{{ $labels.controller }} has a second leader beside the holder of the lock {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
+      description: |-
+        {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
+        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
+        {{- range $parties -}}
+          {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
+          {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
+          {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
+        {{- end -}}
+        {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
+        A pod that does not hold the lock keeps writing what the leader writes, so they can undo each other's work.
+        At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
+        {{- with $victims }}
+        Only reacting: {{ . }}
+        {{- end }}
+        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
+        {{- end }}{{ else }}
+        Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
+        {{- end }}
+        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+          {{- with .Labels.field }}
+        Field: {{ . }}
+          {{- end }}
+        {{- end }}{{ end }}
+        {{- /* A name from a log may hold anything, and these commands get pasted into a shell. */ -}}
+        {{- if not (match "^[a-z0-9-]*$" $namespace) }}{{ $namespace = "" }}{{ $name = "" }}{{ end }}
+        {{- $resource := "RESOURCE" }}{{ if match "^\\w[\\w.-]*$" $labels.resource }}{{ $resource = $labels.resource }}{{ else }}{{ $name = "" }}{{ end }}
+        {{- if not (match "^[\\w.:@-]+$" $name) }}{{ $name = "" }}{{ end }}
+        {{- /* A name that was generated is soon gone. */ -}}
+        {{- if eq $pattern "generated_name" }}{{ $name = "" }}{{ end }}
+        {{- $scope := "" }}{{ if $namespace }}{{ $scope = print " -n " $namespace }}{{ else if not $name }}{{ $scope = " -A" }}{{ end }}
+        {{- $target := print $resource (and $name "/") $name $scope }}
+        What to do: Find the holder with `kubectl get {{ $target }} -o yaml`, and delete the other pod, which the exporter's page names. If its replacement does the same, run one replica until leader election is turned on in all of them.
+        Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
+      runbook_url: http://localhost:19409/runbooks/ControllerSplitBrain.md
+  - alert: ControllerSplitBrain
+    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="split_brain"}) >= 2
+    keep_firing_for: 5m
+    labels:
+      severity: critical
+    annotations:
+      summary: '{{ $labels.controller }} has a second leader beside the holder of the lock {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
+      description: |-
+        {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
+        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
+        {{- range $parties -}}
+          {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
+          {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
+          {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
+        {{- end -}}
+        {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
+        A pod that does not hold the lock keeps writing what the leader writes, so they can undo each other's work.
+        Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
+        {{- with $victims }}
+        Only reacting: {{ . }}
+        {{- end }}
+        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
+        {{- end }}{{ else }}
+        Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
+        {{- end }}
+        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+          {{- with .Labels.field }}
+        Field: {{ . }}
+          {{- end }}
+        {{- end }}{{ end }}
+        {{- /* A name from a log may hold anything, and these commands get pasted into a shell. */ -}}
+        {{- if not (match "^[a-z0-9-]*$" $namespace) }}{{ $namespace = "" }}{{ $name = "" }}{{ end }}
+        {{- $resource := "RESOURCE" }}{{ if match "^\\w[\\w.-]*$" $labels.resource }}{{ $resource = $labels.resource }}{{ else }}{{ $name = "" }}{{ end }}
+        {{- if not (match "^[\\w.:@-]+$" $name) }}{{ $name = "" }}{{ end }}
+        {{- /* A name that was generated is soon gone. */ -}}
+        {{- if eq $pattern "generated_name" }}{{ $name = "" }}{{ end }}
+        {{- $scope := "" }}{{ if $namespace }}{{ $scope = print " -n " $namespace }}{{ else if not $name }}{{ $scope = " -A" }}{{ end }}
+        {{- $target := print $resource (and $name "/") $name $scope }}
+        What to do: Find the holder with `kubectl get {{ $target }} -o yaml`, and delete the other pod, which the exporter's page names. If its replacement does the same, run one replica until leader election is turned on in all of them.
+        Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
+      runbook_url: http://localhost:19409/runbooks/ControllerSplitBrain.md
 - name: kube-hotloop.rates
   rules:
   - record: controller:hotloop_bumps:rate5m
@@ -981,7 +1284,7 @@ groups:
       max by (cluster, controller) (
         sum without (resource, change) (
           rate(hotloop_resource_version_bumps_total{
-            controller!~"kubelet|kube-controller-manager|kube-scheduler|kube-apiserver|unknown|other",
+            controller!~"kube-controller-manager|cloud-controller-manager|kube-scheduler|kube-apiserver|kubelet|k3s|kubelite|unknown|other",
             resource!~"leases.coordination.k8s.io|events|events.events.k8s.io"
           }[5m])
         )
@@ -995,7 +1298,7 @@ groups:
       description: '{{ $labels.controller }} has stored over 10 writes a second for 30 minutes, now {{ printf "%.1f" $value }}. Without a finding, this is load and may be honest work. See what it writes with `kube-hotloop top -A`.'
       runbook_url: http://localhost:19409/runbooks/ControllerWriteRateHigh.md
   - alert: ControllerConflictRateHigh
-    expr: controller:hotloop_conflicts:rate5m{controller!~"kubelet|kube-controller-manager|kube-scheduler|kube-apiserver|unknown|other"} > 1
+    expr: controller:hotloop_conflicts:rate5m{controller!~"kube-controller-manager|cloud-controller-manager|kube-scheduler|kube-apiserver|kubelet|k3s|kubelite|unknown|other"} > 1
     for: 30m
     keep_firing_for: 5m
     labels:
@@ -1023,6 +1326,13 @@ groups:
       )
   - record: job:rest_client_409s:rate5m
     expr: sum by (cluster, job) (rate(rest_client_requests_total{code="409"}[5m]))
+  - record: job_reconciler:requeues:rate5m
+    expr: |-
+      sum by (cluster, job, reconciler) (
+        label_replace(rate(controller_runtime_reconcile_total{result=~"requeue|requeue_after"}[5m]), "reconciler", "$1", "controller", "(.*)")
+      )
+      or
+      sum by (cluster, job, reconciler) (label_replace(rate(workqueue_retries_total[5m]), "reconciler", "$1", "name", "(.*)"))
   - record: resource:apiserver_409s:rate5m
     expr: |-
       sum by (cluster, resource) (
@@ -1046,6 +1356,27 @@ groups:
       summary: Most reconciles of {{ $labels.reconciler }} in {{ $labels.job }} fail{{ with $labels.cluster }} in cluster {{ . }}{{ end }}
       description: By its own metrics, {{ $labels.reconciler }} in {{ $labels.job }} has failed over half of its reconciles for 15 minutes, now {{ humanizePercentage $value }}. Search its log for "Reconciler error", or pipe the log into `kube-hotloop analyze -` to learn which objects fail.
       runbook_url: http://localhost:19409/runbooks/ControllerRuntimeErrorRatioHigh.md
+  - alert: ControllerReconcileRateHigh
+    expr: |-
+      (
+        job_reconciler:requeues:rate5m > 50
+        or
+        job_reconciler:requeues:rate5m > 5
+        and on (cluster, job, reconciler)
+        sum by (cluster, job, reconciler) (
+          label_replace(rate(workqueue_work_duration_seconds_sum[5m]), "reconciler", "$1", "name", "(.*)")
+        ) > 0.8
+      )
+      unless
+      job_reconciler:requeues:rate5m < on (cluster, job) group_left () 3 * sum by (cluster, job) (rate(rest_client_requests_total[5m]))
+    for: 15m
+    keep_firing_for: 5m
+    labels:
+      severity: info
+    annotations:
+      summary: '{{ $labels.reconciler }} in {{ $labels.job }} keeps requeueing itself{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
+      description: By its own metrics, {{ $labels.reconciler }} in {{ $labels.job }} has requeued itself without rest for 15 minutes, now {{ printf "%.0f" $value }} times a second, while it asks little of the API server. That burns CPU, and no finding can show it. Look in its settings and its objects for an interval that is close to zero.
+      runbook_url: http://localhost:19409/runbooks/ControllerReconcileRateHigh.md
 - name: kube-hotloop.exporter
   rules:
   - alert: KubeHotloopDown

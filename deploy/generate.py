@@ -1,10 +1,14 @@
 #!/usr/bin/env python3
-"""Copies the rules and dashboards into the chart, and renders the plain manifests from it. Needs Helm and PyYAML.
+"""Copies the rules, dashboards and kinds of finding into the chart, and renders the plain manifests from it.
+
+Needs Helm and PyYAML.
 
 The chart holds copies, because Helm warns about symbolic links, and some GitOps tools and Windows checkouts drop them.
 """
 
 import argparse
+import json
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -53,6 +57,13 @@ def render(template: str) -> str:
     return HEADER + yaml.safe_dump_all(documents, sort_keys=False)
 
 
+def schema_with_kinds() -> str:
+    """The schema is written by hand, except for its one line that lists the kinds of finding."""
+    kinds = list(yaml.safe_load((ROOT / "alerts/source/findings.yaml").read_text()))
+    schema = (HERE / "chart/values.schema.json").read_text()
+    return re.sub(r'(?<="findingKind": \{"enum": )\[.*\]', json.dumps(kinds), schema)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--output", type=Path, default=HERE, help="the folder to write to (default: deploy/)")
@@ -64,6 +75,7 @@ def main() -> None:
 
     for source, copy in COPIES.items():
         shutil.copyfile(ROOT / source, place(copy))
+    place("chart/values.schema.json").write_text(schema_with_kinds())
     for template, folder in MANIFESTS.items():
         place(f"{folder}/{template}").write_text(render(template))
 

@@ -83,9 +83,17 @@ conflict_loop:
 error_loop:
   headline: keeps failing to reconcile
   meaning: Every attempt fails, so the object does not reach its desired state.
+  patterns:
+    hot: it retries at once, with no back-off.
+    refused: the API server refuses the controller's own request, as invalid, too large or not permitted.
+    widespread: most of the controller's objects fail, so look for what they share.
   action: >-
     Read the error in `kubectl describe {{ $target }}` or in the controller's log,
     and correct the spec, permission or dependency that it names.
+  pattern_actions:
+    refused: >-
+      The exporter's page names the request and the class of refusal. Grant a missing permission to the controller's
+      ServiceAccount; for an invalid request, apply the CRDs of its version, or roll it back.
   seen_by_watch: false
 
 noop_writes:
@@ -113,3 +121,42 @@ leader_flap:
   action: >-
     Check the controller's pods for restarts, OOM kills and CPU throttling, then the API server's latency.
     A longer lease duration and renew deadline buy time.
+
+write_storm:
+  headline: is filling etcd with
+  meaning: It stores far more than its work explains. A full etcd makes the cluster read-only.
+  patterns:
+    revisions: large objects are stored again and again with nothing new in them.
+    objects: objects are created much faster than anything consumes or deletes them.
+    events: Events say the same thing several times a second.
+  action: >-
+    See how much room etcd has left under "Who fills etcd" on the Overview dashboard. If it is short, scale the
+    controller to zero; otherwise lengthen its interval, or turn off the feature that writes.
+  pattern_actions:
+    objects: >-
+      Count them with `kubectl get {{ $resource }}{{ $scope }} --no-headers | wc -l`. Repair whatever should consume or
+      delete them, or scale the controller to zero, and then delete the surplus in small batches.
+
+read_storm:
+  headline: keeps reading
+  meaning: It keeps asking the API server for what has not changed, which slows every other client.
+  patterns:
+    get: it gets the same object again and again, without a cache.
+    list: it lists the same objects again and again, instead of watching them.
+    rewatch: its watch ends and starts again at once.
+  action: >-
+    If the API server suffers, give the controller's ServiceAccount a FlowSchema with a small share, or scale it to
+    zero. Its author must read from an informer's cache.
+  pattern_actions:
+    rewatch: >-
+      Look in the controller's log for why the watch ends, and for a proxy that cuts long connections.
+      Its author must resume from the last resourceVersion, and back off.
+  seen_by_watch: false
+
+split_brain:
+  headline: has a second leader beside the holder of the lock
+  meaning: A pod that does not hold the lock keeps writing what the leader writes, so they can undo each other's work.
+  action: >-
+    Find the holder with `kubectl get {{ $target }} -o yaml`, and delete the other pod, which the exporter's page
+    names. If its replacement does the same, run one replica until leader election is turned on in all of them.
+  seen_by_watch: false

@@ -1,4 +1,4 @@
-# Every rule that is not about a finding. generate.py adds each alert's runbook_url.
+# Every rule that is not about a finding. generate.py fills in each <<name>>, and adds each alert's runbook_url.
 - name: kube-hotloop.rates
   rules:
     # Replicas see the same writes, and sources the same failures, so the largest figure stands and not the sum.
@@ -24,7 +24,7 @@
         max by (cluster, controller) (
           sum without (resource, change) (
             rate(hotloop_resource_version_bumps_total{
-              controller!~"kubelet|kube-controller-manager|kube-scheduler|kube-apiserver|unknown|other",
+              controller!~"<<built_in>>|unknown|other",
               resource!~"leases.coordination.k8s.io|events|events.events.k8s.io"
             }[5m])
           )
@@ -38,7 +38,7 @@
           {{ $labels.controller }} has stored over 10 writes a second for 30 minutes, now {{ printf "%.1f" $value }}.
           Without a finding, this is load and may be honest work. See what it writes with `kube-hotloop top -A`.
     - alert: ControllerConflictRateHigh
-      expr: controller:hotloop_conflicts:rate5m{controller!~"kubelet|kube-controller-manager|kube-scheduler|kube-apiserver|unknown|other"} > 1
+      expr: controller:hotloop_conflicts:rate5m{controller!~"<<built_in>>|unknown|other"} > 1
       for: 30m
       keep_firing_for: 5m
       labels: {severity: info}
@@ -68,6 +68,14 @@
         )
     - record: job:rest_client_409s:rate5m
       expr: sum by (cluster, job) (rate(rest_client_requests_total{code="409"}[5m]))
+    # Only controller-runtime tells a requeue from an error. A bare work queue counts both as retries.
+    - record: job_reconciler:requeues:rate5m
+      expr: |-
+        sum by (cluster, job, reconciler) (
+          label_replace(rate(controller_runtime_reconcile_total{result=~"requeue|requeue_after"}[5m]), "reconciler", "$1", "controller", "(.*)")
+        )
+        or
+        sum by (cluster, job, reconciler) (label_replace(rate(workqueue_retries_total[5m]), "reconciler", "$1", "name", "(.*)"))
     # `resource` is spelled as the exporter spells it: pods, deployments.apps.
     - record: resource:apiserver_409s:rate5m
       expr: |-
@@ -95,6 +103,29 @@
           By its own metrics, {{ $labels.reconciler }} in {{ $labels.job }} has failed over half of its reconciles for
           15 minutes, now {{ humanizePercentage $value }}. Search its log for "Reconciler error", or pipe the log
           into `kube-hotloop analyze -` to learn which objects fail.
+    # A quick pass shows as a high rate, and a slower one as a worker that never rests. Honest work makes requests.
+    - alert: ControllerReconcileRateHigh
+      expr: |-
+        (
+          job_reconciler:requeues:rate5m > 50
+          or
+          job_reconciler:requeues:rate5m > 5
+          and on (cluster, job, reconciler)
+          sum by (cluster, job, reconciler) (
+            label_replace(rate(workqueue_work_duration_seconds_sum[5m]), "reconciler", "$1", "name", "(.*)")
+          ) > 0.8
+        )
+        unless
+        job_reconciler:requeues:rate5m < on (cluster, job) group_left () 3 * sum by (cluster, job) (rate(rest_client_requests_total[5m]))
+      for: 15m
+      keep_firing_for: 5m
+      labels: {severity: info}
+      annotations:
+        summary: '{{ $labels.reconciler }} in {{ $labels.job }} keeps requeueing itself<<cluster>>'
+        description: >-
+          By its own metrics, {{ $labels.reconciler }} in {{ $labels.job }} has requeued itself without rest for 15 minutes,
+          now {{ printf "%.0f" $value }} times a second, while it asks little of the API server. That burns CPU, and no
+          finding can show it. Look in its settings and its objects for an interval that is close to zero.
 
 # No rule here depends on the name of the scrape job, and one healthy replica is enough.
 - name: kube-hotloop.exporter

@@ -38,7 +38,7 @@ tests:
               runbook_url: *hot_loop_runbook
               description: |-
                 The object is rewritten again and again, and never settles.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: cert-operator
                 Object: certificates.example.org shop/web
                 Field: .status.lastChecked
@@ -84,7 +84,7 @@ tests:
               runbook_url: *field_fight_runbook
               description: |-
                 Writers keep undoing each other's change, so neither value holds.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: argocd-controller
                 Object: deployments.apps shop/web
                 Field: .spec.replicas
@@ -129,7 +129,7 @@ tests:
               runbook_url: *recreate_loop_runbook
               description: |-
                 The same thing is created again and again.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: db-operator
                 Object: statefulsets.apps shop/db
                 Cause: it is deleted and created again under one name.
@@ -173,7 +173,7 @@ tests:
               runbook_url: *condition_flap_runbook
               description: |-
                 A condition keeps going bad and recovering, so whatever reads it cannot trust it.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: dns-operator
                 Object: zones.example.org shop/main
                 Field: .status.conditions[type=Ready].status
@@ -217,7 +217,7 @@ tests:
               runbook_url: *degraded_by_conflict_runbook
               description: |-
                 A condition goes bad with a 409 as its message. That is a lost race, and rarely an outage.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: net-operator
                 Object: networks.example.org shop/mesh
                 Field: .status.conditions[type=Degraded].status
@@ -261,7 +261,7 @@ tests:
               runbook_url: *conflict_loop_runbook
               description: |-
                 Writes keep being refused and retries do not get through, so the change may never be stored.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: manager@core
                 Object: pods shop/web-0
                 Cause: the retry sends the same outdated copy without reading again.
@@ -304,7 +304,7 @@ tests:
               runbook_url: *error_loop_runbook
               description: |-
                 Every attempt fails, so the object does not reach its desired state.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: db-operator
                 Object: services shop/db
                 What to do: Read the error in `kubectl describe services/db -n shop` or in the controller's log, and correct the spec, permission or dependency that it names.
@@ -346,7 +346,7 @@ tests:
               runbook_url: *noop_writes_runbook
               description: |-
                 Nothing is stored, but each request passes admission webhooks and enters the audit log.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: gateway-operator
                 Object: services shop/edge
                 What to do: This can wait for working hours unless the API server is overloaded. The controller's author must compare only the fields that it sets, and skip the write when they match.
@@ -421,9 +421,139 @@ tests:
               runbook_url: *leader_flap_runbook
               description: |-
                 Each new leader starts from nothing, so little work gets done.
-                Why critical: pods keep being deleted, or writes come very fast (by default, 10 a second or more).
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
                 At fault: db-operator
                 Object: leases.coordination.k8s.io shop/db-operator
                 What to do: Check the controller's pods for restarts, OOM kills and CPU throttling, then the API server's latency. A longer lease duration and renew deadline buy time.
                 Evidence: the exporter's page /findings/f9, or `kube-hotloop explain leases.coordination.k8s.io/db-operator -n shop`
       - {eval_time: 15m, alertname: ControllerLeaderFlap, exp_alerts: []}
+
+  - name: write_storm
+    interval: 1m
+    input_series:
+      - series: 'hotloop_finding_severity{id="fa",kind="write_storm",controller="scanner",resource="reports.example.org",namespace="shop",name=""}'
+        values: 0x2 1x2 2x2 stale
+      - series: 'hotloop_finding_info{id="fa",pattern="objects",field=""}'
+        values: 1x8 stale
+      - series: 'hotloop_finding_party{id="fa",role="culprit",controller="scanner"}'
+        values: 1x8 stale
+    alert_rule_test:
+      - {eval_time: 2m, alertname: ControllerWriteStorm, exp_alerts: []}
+      - eval_time: 4m
+        alertname: ControllerWriteStorm
+        exp_alerts:
+          - &write_storm
+            exp_labels: {severity: warning, <<: &write_storm_labels {id: fa, kind: write_storm, controller: scanner, resource: reports.example.org, namespace: shop}}
+            exp_annotations:
+              summary: &write_storm_summary scanner is filling etcd with reports.example.org in namespace shop
+              description: |-
+                It stores far more than its work explains. A full etcd makes the cluster read-only.
+                At fault: scanner
+                Object: reports.example.org in namespace shop
+                Cause: objects are created much faster than anything consumes or deletes them.
+                What to do: Count them with `kubectl get reports.example.org -n shop --no-headers | wc -l`. Repair whatever should consume or delete them, or scale the controller to zero, and then delete the surplus in small batches.
+                Evidence: the exporter's page /findings/fa, or `kube-hotloop top -n shop`
+              runbook_url: &write_storm_runbook http://localhost:19409/runbooks/ControllerWriteStorm.md
+      - eval_time: 7m
+        alertname: ControllerWriteStorm
+        exp_alerts:
+          - *write_storm
+          - exp_labels: {<<: *write_storm_labels, severity: critical}
+            exp_annotations:
+              summary: *write_storm_summary
+              runbook_url: *write_storm_runbook
+              description: |-
+                It stores far more than its work explains. A full etcd makes the cluster read-only.
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+                At fault: scanner
+                Object: reports.example.org in namespace shop
+                Cause: objects are created much faster than anything consumes or deletes them.
+                What to do: Count them with `kubectl get reports.example.org -n shop --no-headers | wc -l`. Repair whatever should consume or delete them, or scale the controller to zero, and then delete the surplus in small batches.
+                Evidence: the exporter's page /findings/fa, or `kube-hotloop top -n shop`
+      - {eval_time: 15m, alertname: ControllerWriteStorm, exp_alerts: []}
+
+  - name: read_storm
+    interval: 1m
+    input_series:
+      - series: 'hotloop_finding_severity{id="fb",kind="read_storm",controller="db-operator",resource="configmaps",namespace="shop",name="db"}'
+        values: 0x2 1x2 2x2 stale
+      - series: 'hotloop_finding_info{id="fb",pattern="get",field=""}'
+        values: 1x8 stale
+      - series: 'hotloop_finding_party{id="fb",role="culprit",controller="db-operator"}'
+        values: 1x8 stale
+    alert_rule_test:
+      - {eval_time: 2m, alertname: ControllerReadStorm, exp_alerts: []}
+      - eval_time: 4m
+        alertname: ControllerReadStorm
+        exp_alerts:
+          - &read_storm
+            exp_labels: {severity: warning, <<: &read_storm_labels {id: fb, kind: read_storm, controller: db-operator, resource: configmaps, namespace: shop, name: db}}
+            exp_annotations:
+              summary: &read_storm_summary db-operator keeps reading configmaps shop/db
+              description: |-
+                It keeps asking the API server for what has not changed, which slows every other client.
+                At fault: db-operator
+                Object: configmaps shop/db
+                Cause: it gets the same object again and again, without a cache.
+                What to do: If the API server suffers, give the controller's ServiceAccount a FlowSchema with a small share, or scale it to zero. Its author must read from an informer's cache.
+                Evidence: the exporter's page /findings/fb. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop explain configmaps/db -n shop`
+              runbook_url: &read_storm_runbook http://localhost:19409/runbooks/ControllerReadStorm.md
+      - eval_time: 7m
+        alertname: ControllerReadStorm
+        exp_alerts:
+          - *read_storm
+          - exp_labels: {<<: *read_storm_labels, severity: critical}
+            exp_annotations:
+              summary: *read_storm_summary
+              runbook_url: *read_storm_runbook
+              description: |-
+                It keeps asking the API server for what has not changed, which slows every other client.
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+                At fault: db-operator
+                Object: configmaps shop/db
+                Cause: it gets the same object again and again, without a cache.
+                What to do: If the API server suffers, give the controller's ServiceAccount a FlowSchema with a small share, or scale it to zero. Its author must read from an informer's cache.
+                Evidence: the exporter's page /findings/fb. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop explain configmaps/db -n shop`
+      - {eval_time: 15m, alertname: ControllerReadStorm, exp_alerts: []}
+
+  - name: split_brain
+    interval: 1m
+    input_series:
+      - series: 'hotloop_finding_severity{id="fc",kind="split_brain",controller="db-operator",resource="leases.coordination.k8s.io",namespace="shop",name="db-operator"}'
+        values: 0x2 1x2 2x2 stale
+      - series: 'hotloop_finding_info{id="fc",pattern="",field=""}'
+        values: 1x8 stale
+      - series: 'hotloop_finding_party{id="fc",role="culprit",controller="db-operator"}'
+        values: 1x8 stale
+    alert_rule_test:
+      - {eval_time: 2m, alertname: ControllerSplitBrain, exp_alerts: []}
+      - eval_time: 4m
+        alertname: ControllerSplitBrain
+        exp_alerts:
+          - &split_brain
+            exp_labels: {severity: warning, <<: &split_brain_labels {id: fc, kind: split_brain, controller: db-operator, resource: leases.coordination.k8s.io, namespace: shop, name: db-operator}}
+            exp_annotations:
+              summary: &split_brain_summary db-operator has a second leader beside the holder of the lock leases.coordination.k8s.io shop/db-operator
+              description: |-
+                A pod that does not hold the lock keeps writing what the leader writes, so they can undo each other's work.
+                At fault: db-operator
+                Object: leases.coordination.k8s.io shop/db-operator
+                What to do: Find the holder with `kubectl get leases.coordination.k8s.io/db-operator -n shop -o yaml`, and delete the other pod, which the exporter's page names. If its replacement does the same, run one replica until leader election is turned on in all of them.
+                Evidence: the exporter's page /findings/fc. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop explain leases.coordination.k8s.io/db-operator -n shop`
+              runbook_url: &split_brain_runbook http://localhost:19409/runbooks/ControllerSplitBrain.md
+      - eval_time: 7m
+        alertname: ControllerSplitBrain
+        exp_alerts:
+          - *split_brain
+          - exp_labels: {<<: *split_brain_labels, severity: critical}
+            exp_annotations:
+              summary: *split_brain_summary
+              runbook_url: *split_brain_runbook
+              description: |-
+                A pod that does not hold the lock keeps writing what the leader writes, so they can undo each other's work.
+                Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+                At fault: db-operator
+                Object: leases.coordination.k8s.io shop/db-operator
+                What to do: Find the holder with `kubectl get leases.coordination.k8s.io/db-operator -n shop -o yaml`, and delete the other pod, which the exporter's page names. If its replacement does the same, run one replica until leader election is turned on in all of them.
+                Evidence: the exporter's page /findings/fc. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop explain leases.coordination.k8s.io/db-operator -n shop`
+      - {eval_time: 15m, alertname: ControllerSplitBrain, exp_alerts: []}

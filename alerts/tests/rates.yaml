@@ -68,6 +68,8 @@ tests:
         values: 0+1200x40 48000x20
       - series: 'hotloop_resource_version_bumps_total{controller="kubelet",resource="pods",change="content"}'
         values: 0+6000x60
+      - series: 'hotloop_resource_version_bumps_total{controller="k3s",resource="pods",change="content"}'
+        values: 0+6000x60
       - series: 'hotloop_resource_version_bumps_total{controller="node-agent",resource="leases.coordination.k8s.io",change="timestamps"}'
         values: 0+30000x60
     alert_rule_test:
@@ -90,6 +92,8 @@ tests:
       - series: 'hotloop_conflicts_total{controller="op",resource="pods",reason="stale",source="audit"}'
         values: 0+120x40 4800x20
       - series: 'hotloop_conflicts_total{controller="kube-controller-manager",resource="pods",reason="stale",source="audit"}'
+        values: 0+600x60
+      - series: 'hotloop_conflicts_total{controller="kubelite",resource="pods",reason="stale",source="audit"}'
         values: 0+600x60
     alert_rule_test:
       - {eval_time: 25m, alertname: ControllerConflictRateHigh, exp_alerts: []}
@@ -158,3 +162,61 @@ tests:
                 log for "Reconciler error", or pipe the log into `kube-hotloop analyze -` to learn which objects fail.
               runbook_url: http://localhost:19409/runbooks/ControllerRuntimeErrorRatioHigh.md
       - {eval_time: 45m, alertname: ControllerRuntimeErrorRatioHigh, exp_alerts: []}
+
+  - name: reconcilers that requeue themselves, beside busy ones and timers
+    interval: 1m
+    input_series:
+      # A quick pass. Its work queue counts the same requeues, and its Lease makes a few requests.
+      - {series: 'controller_runtime_reconcile_total{job="quick",controller="db",result="requeue_after"}', values: 0+54000x30 1620000x20}
+      - {series: 'workqueue_retries_total{job="quick",name="db"}', values: 0+54000x30 1620000x20}
+      - {series: 'rest_client_requests_total{job="quick",code="200",method="PUT"}', values: 0+30x50}
+      # A pass of 100 ms, back to back.
+      - {series: 'controller_runtime_reconcile_total{job="slow",controller="db",result="requeue_after"}', values: 0+600x30 18000x20}
+      - {series: 'workqueue_work_duration_seconds_sum{job="slow",name="db"}', values: 0+59x30 1770x20}
+      # Written with client-go alone.
+      - {series: 'workqueue_retries_total{job="bare",name="db"}', values: 0+6000x30 180000x20}
+      # Woken by 200 events a second.
+      - {series: 'controller_runtime_reconcile_total{job="busy",controller="db",result="success"}', values: 0+12000x50}
+      - {series: 'controller_runtime_reconcile_total{job="busy",controller="db",result="requeue_after"}', values: 0x50}
+      - {series: 'workqueue_work_duration_seconds_sum{job="busy",name="db"}', values: 0+59x50}
+      # 6,000 objects polled each minute, with a write for each.
+      - {series: 'controller_runtime_reconcile_total{job="poller",controller="db",result="requeue_after"}', values: 0+6000x50}
+      - {series: 'workqueue_work_duration_seconds_sum{job="poller",name="db"}', values: 0+300x50}
+      - {series: 'rest_client_requests_total{job="poller",code="200",method="PUT"}', values: 0+6000x50}
+      # 1,200 objects checked in the cache each minute.
+      - {series: 'controller_runtime_reconcile_total{job="timer",controller="db",result="requeue_after"}', values: 0+1200x50}
+      - {series: 'workqueue_work_duration_seconds_sum{job="timer",name="db"}', values: 0+2x50}
+    promql_expr_test:
+      - expr: round(job_reconciler:requeues:rate5m{job="quick"})
+        eval_time: 10m
+        exp_samples: [{labels: '{job="quick",reconciler="db"}', value: 900}]
+    alert_rule_test:
+      - {eval_time: 10m, alertname: ControllerReconcileRateHigh, exp_alerts: []}
+      - eval_time: 25m
+        alertname: ControllerReconcileRateHigh
+        exp_alerts:
+          - exp_labels: {severity: info, job: quick, reconciler: db}
+            exp_annotations:
+              summary: db in quick keeps requeueing itself
+              description: >-
+                By its own metrics, db in quick has requeued itself without rest for 15 minutes, now 900 times a
+                second, while it asks little of the API server. That burns CPU, and no finding can show it. Look in its
+                settings and its objects for an interval that is close to zero.
+              runbook_url: http://localhost:19409/runbooks/ControllerReconcileRateHigh.md
+          - exp_labels: {severity: info, job: slow, reconciler: db}
+            exp_annotations:
+              summary: db in slow keeps requeueing itself
+              description: >-
+                By its own metrics, db in slow has requeued itself without rest for 15 minutes, now 10 times a
+                second, while it asks little of the API server. That burns CPU, and no finding can show it. Look in its
+                settings and its objects for an interval that is close to zero.
+              runbook_url: http://localhost:19409/runbooks/ControllerReconcileRateHigh.md
+          - exp_labels: {severity: info, job: bare, reconciler: db}
+            exp_annotations:
+              summary: db in bare keeps requeueing itself
+              description: >-
+                By its own metrics, db in bare has requeued itself without rest for 15 minutes, now 100 times a
+                second, while it asks little of the API server. That burns CPU, and no finding can show it. Look in its
+                settings and its objects for an interval that is close to zero.
+              runbook_url: http://localhost:19409/runbooks/ControllerReconcileRateHigh.md
+      - {eval_time: 45m, alertname: ControllerReconcileRateHigh, exp_alerts: []}

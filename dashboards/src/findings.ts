@@ -1,6 +1,7 @@
 // Findings, as a table of the present and as a timeline.
 
 import { statusWords, words } from './display.ts';
+import { KINDS } from './kinds.ts';
 import { CONTROLLER_OF_ROW, RUNBOOK } from './links.ts';
 import { type Frame, inCluster, type Line } from './panels.ts';
 import {
@@ -17,19 +18,6 @@ import {
 } from './promql.ts';
 import { sight, Status, worst } from './status.ts';
 import { CLUSTER_COLUMN, type Column, table } from './table.ts';
-
-const KINDS = [
-  'hot_loop',
-  'field_fight',
-  'recreate_loop',
-  'condition_flap',
-  'degraded_by_conflict',
-  'conflict_loop',
-  'error_loop',
-  'noop_writes',
-  'stuck_lock',
-  'leader_flap',
-];
 
 /** `hot_loop` reads HotLoop, which names its alert and its runbook too. */
 const KIND_WORDS = words(

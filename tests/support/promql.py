@@ -21,6 +21,8 @@ THIRD_PARTY = {
     "controller_runtime_reconcile_errors_total": {"controller"},
     "controller_runtime_reconcile_total": {"controller", "result"},
     "rest_client_requests_total": {"code", "host", "method"},
+    "workqueue_retries_total": {"name"},
+    "workqueue_work_duration_seconds_sum": {"name"},
 }
 
 
