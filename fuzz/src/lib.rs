@@ -87,7 +87,7 @@ pub fn audit(input: &[u8]) {
     assert_eq!(postcard::from_bytes(&postcard::to_stdvec(&write).unwrap()), Ok(write));
 }
 
-/// A controller's log. Whatever is read from it must be a failure or a conflict.
+/// A controller's log. Whatever is read from it must be a failure, a conflict or a refusal.
 pub fn logs(input: &[u8]) {
     let calendar = if input.len().is_multiple_of(2) { Calendar::Near(NOW) } else { Calendar::Before(NOW) };
     let mut decoder = decode::log::Decoder::new(LogOrigin::File("operator".into()), calendar);
@@ -97,7 +97,7 @@ pub fn logs(input: &[u8]) {
     decoder.span();
     let mut echoes = Echoes::default();
     for record in mentions.into_iter().filter_map(|mention| echoes.news(mention)) {
-        assert!(record.reconcile_failed || record.conflict.is_some());
+        assert!(record.reconcile_failed || record.conflict.is_some() || record.refused.is_some());
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Mention;
+use super::mention::Mention;
 use crate::model::LogRecord;
 
 /// An error is returned within a millisecond, unless the process is throttled or a deferred write comes first.
@@ -21,12 +21,17 @@ const REMEMBERED: usize = 64;
 pub struct Echoes {
     /// The last line about each recent 409.
     recent: VecDeque<Mention>,
+    /// The recent lines about a refused list or watch. client-go logs each twice.
+    refused_reads: VecDeque<Mention>,
 }
 
 impl Echoes {
     /// Takes lines in the order of their times. Returns what is news in this one, if anything.
     pub fn news(&mut self, mention: Mention) -> Option<LogRecord> {
         let mut record = mention.record.clone();
+        if !record.reconcile_failed && record.conflict.is_none() {
+            return self.is_new_refusal(mention).then_some(record);
+        }
         if record.conflict.is_some() {
             if let Some(first) = self.recent.iter().rposition(|earlier| mention.echoes(earlier)) {
                 self.recent.remove(first);
@@ -41,9 +46,28 @@ impl Echoes {
         }
         (record.reconcile_failed || record.conflict.is_some()).then_some(record)
     }
+
+    fn is_new_refusal(&mut self, mention: Mention) -> bool {
+        if let Some(first) = self.refused_reads.iter().rposition(|earlier| mention.repeats_refusal(earlier)) {
+            self.refused_reads.remove(first);
+            return false;
+        }
+        if self.refused_reads.len() == REMEMBERED {
+            self.refused_reads.pop_front();
+        }
+        self.refused_reads.push_back(mention);
+        true
+    }
 }
 
 impl Mention {
+    fn repeats_refusal(&self, earlier: &Self) -> bool {
+        self.record.origin == earlier.record.origin
+            && self.record.refused == earlier.record.refused
+            && self.statement != earlier.statement
+            && self.record.time.seconds_since(earlier.record.time) <= RETURN_SECONDS
+    }
+
     fn echoes(&self, earlier: &Self) -> bool {
         fn agree<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
             one.zip(other).is_none_or(|(one, other)| one == other)

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::entry::Entry;
+use super::{entry::Entry, pattern::pattern};
 use crate::model::{LogSubject, Name, api_group};
 
 struct Framework {
@@ -31,10 +31,10 @@ const FRAMEWORKS: [Framework; 10] = [
     Framework { hint: "reconciliation failed", marker: r"^(?<reconciler>[\w.-]+) reconciliation failed: " },
     // Knative, pkg/controller/controller.go. Others log these words before controller-runtime logs its own.
     Framework { hint: KNATIVE, marker: r"\bReconcile error$" },
-    // cert-manager, pkg/controller/controller.go.
+    // cert-manager, pkg/controller/controller.go. Its requeue "due to optimistic locking" is no error.
     Framework {
         hint: "re-queuing item",
-        marker: r#"(?:cert-manager[./](?:controller[./])?(?<reconciler>[\w-]+):? )?"?re-queuing item +due to"#,
+        marker: r#"(?:cert-manager[./](?:controller[./])?(?<reconciler>[\w-]+):? )?"?re-queuing item +due to error"#,
     },
     // Java Operator SDK, ReconciliationDispatcher and EventProcessor. Its "Full client conflict error" at debug is
     // followed by the last of these.
@@ -75,6 +75,8 @@ const KUBELET: &str = "Error syncing pod, skipping";
 
 const CONFLICT_HINT: &str = "the object has been modified|Apply failed with|Precondition failed|in the precondition";
 
+const REFUSED_READ_HINT: &str = "cannot (?:list|watch) resource";
+
 const RECONCILER_KEYS: [&str; 2] = ["controller", "knative.dev/controller"];
 const KEY_KEYS: [&str; 5] = ["key", "knative.dev/key", "request", "objectReference", "objectName"];
 const KIND_KEYS: [&str; 5] = ["controllerKind", "reconcilerKind", "reconciler kind", "object.kind", "resource.kind"];
@@ -83,13 +85,9 @@ const NAMESPACE_KEYS: [&str; 4] = ["namespace", "object.namespace", "objectRefer
 const NAME_KEYS: [&str; 4] = ["name", "object.name", "objectReference.Name", "resource.name"];
 const LOGGER_KEYS: [&str; 2] = ["logger", "logger_name"];
 
-pub fn pattern(pattern: &str) -> Regex {
-    // Unicode's classes would make each pattern many times larger and slower.
-    Regex::new(&pattern.replace(r"\w", "[[:word:]]").replace(r"\b", r"(?-u:\b)")).expect("a valid pattern")
-}
-
 static HINTS: LazyLock<Regex> = LazyLock::new(|| {
-    let hints: Vec<_> = FRAMEWORKS.iter().map(|framework| framework.hint).chain([CONFLICT_HINT]).collect();
+    let hints: Vec<_> =
+        FRAMEWORKS.iter().map(|framework| framework.hint).chain([CONFLICT_HINT, REFUSED_READ_HINT]).collect();
     pattern(&hints.join("|"))
 });
 static MARKERS: LazyLock<Vec<Regex>> =
@@ -107,7 +105,7 @@ static KUBE_RS_FAILURE: LazyLock<Regex> = LazyLock::new(|| pattern(KUBE_RS));
 static KUBE_RS_REFERENCE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(?<kind>[A-Z]\w*)\.v[0-9]\w*\.(?<group>[\w.-]*)/(?<name>[\w.:-]*\w)"));
 
-/// False only if `text` tells of neither a failed reconcile nor a 409.
+/// False only if `text` tells of no failed reconcile, no 409 and no refused list or watch.
 pub fn may_matter(text: &str) -> bool {
     HINTS.is_match(text)
 }

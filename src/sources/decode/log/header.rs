@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use regex::Regex;
 
-use super::frameworks::pattern;
+use super::pattern::pattern;
 use crate::model::Time;
 
 /// Somebody's prefix, such as a pod's and a container's names, may push the header this far into the line.

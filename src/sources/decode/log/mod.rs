@@ -1,49 +1,26 @@
-//! A controller's log into its failed reconciles and its 409s.
+//! A controller's log into its failed reconciles, its 409s and its refused lists.
 
 mod echo;
 mod entry;
 mod frameworks;
 mod header;
+mod mention;
+mod pattern;
 #[cfg(test)]
 mod tests;
 
-use std::hash::{BuildHasher, Hash};
-
 pub use echo::Echoes;
 use entry::Entry;
-use foldhash::quality::FixedState;
 pub use header::Calendar;
 use header::{Header, Stamp};
-use serde::{Deserialize, Serialize};
+pub use mention::Mention;
+use mention::hash;
 
 use super::records::Record;
-use crate::model::{Conflict, LogOrigin, LogRecord, RefusedRequest, Time};
+use crate::model::{Conflict, LogOrigin, LogRecord, RefusedRequest, Time, Verb};
 
 /// Of a longer record, only this much is read. A Java stack trace with its causes has a few kilobytes.
 pub const RECORD_BYTES: usize = 256 << 10;
-
-/// A record that tells of a failed reconcile or a 409. `Echoes` says whether it is the first to.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Mention {
-    pub record: LogRecord,
-    /// Stands for the statement in the program that wrote it.
-    statement: u64,
-    /// Stands for the one reconcile that it is part of.
-    reconcile: Option<u64>,
-}
-
-impl Mention {
-    /// The same for a copy of the record in another file, however that was saved.
-    pub fn id(&self) -> u64 {
-        let LogRecord { time, origin, reconciler, subject, conflict, .. } = &self.record;
-        let target = conflict.as_ref().map(|conflict| &conflict.target);
-        hash((time, origin, reconciler, &subject.namespace, &subject.name, target, self.statement, self.reconcile))
-    }
-}
-
-fn hash(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
-}
 
 /// `Some` if `record` begins a record of a log; with its time, if that has a year.
 pub fn recognize(record: &Record) -> Option<Option<Time>> {
@@ -60,6 +37,11 @@ pub fn recognize(record: &Record) -> Option<Option<Time>> {
     };
     let dated = stamp.filter(|stamp| !matches!(stamp, Stamp::Yearless(_)));
     Some(dated.and_then(|stamp| stamp.resolve(record.stamp, Calendar::Near(Time::default()))).or(record.stamp))
+}
+
+/// An informer retries these by itself, so no reconcile fails.
+fn is_list_or_watch(refused: &RefusedRequest) -> bool {
+    matches!(refused.target, Some((Verb::List | Verb::Watch, _)))
 }
 
 /// A record whose further lines may still come.
@@ -123,7 +105,8 @@ impl Decoder {
         let (Calendar::Near(undated) | Calendar::Before(undated)) = self.calendar;
         let reading = frameworks::read(&entry, &open.text);
         let conflict = entry.texts().find_map(Conflict::find).or_else(|| Conflict::find(&open.text));
-        (reading.failed || conflict.is_some()).then(|| Mention {
+        let refused = entry.texts().find_map(RefusedRequest::find).or_else(|| RefusedRequest::find(&open.text));
+        (reading.failed || conflict.is_some() || refused.as_ref().is_some_and(is_list_or_watch)).then(|| Mention {
             statement: hash((
                 reading.failed,
                 entry.message.chars().filter(char::is_ascii_alphabetic).collect::<String>(),
@@ -135,7 +118,7 @@ impl Decoder {
                 reconciler: reading.reconciler,
                 subject: reading.subject,
                 reconcile_failed: reading.failed,
-                refused: entry.texts().find_map(RefusedRequest::find).or_else(|| RefusedRequest::find(&open.text)),
+                refused,
                 conflict,
             },
         })

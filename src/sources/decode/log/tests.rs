@@ -5,7 +5,7 @@ use super::{super::records::Records, *};
 const STALE: &str = r#"Operation cannot be fulfilled on widgets.shop.io "web": the object has been modified; please apply your changes to the latest version and try again"#;
 const KLOG: &str = "E0301 10:00:00.500000       1 controller.go:316]";
 
-/// A record as `failed 409 reconciler group/kind namespace/name`, without the parts that it lacks.
+/// A record as `failed 409 (refusal) reconciler group/kind namespace/name`, without the parts that it lacks.
 fn read(log: &str) -> Vec<String> {
     let log = log.replace("KLOG", KLOG).replace("'STALE'", &format!("{STALE:?}")).replace("STALE", STALE);
     let near = Time::parse("2026-03-01T00:00:00Z").unwrap();
@@ -14,10 +14,14 @@ fn read(log: &str) -> Vec<String> {
     let mut mentions: Vec<_> = records.filter_map(|record| decoder.push(record.stamp, record.text)).collect();
     mentions.extend(decoder.flush());
     let mut echoes = Echoes::default();
-    let show = |LogRecord { reconciler, subject, reconcile_failed, conflict, .. }| {
+    let show = |LogRecord { reconciler, subject, reconcile_failed, conflict, refused, .. }| {
         let parts = [
             if reconcile_failed { "failed".into() } else { String::new() },
             conflict.map_or_else(String::new, |conflict: Conflict| conflict.reason.to_string()),
+            refused.map_or_else(String::new, |refused: RefusedRequest| match refused.target {
+                Some((verb, object)) => format!("({verb} {} {})", object.resource, refused.refusal),
+                None => format!("({})", refused.refusal),
+            }),
             reconciler.unwrap_or_default().to_string(),
             format!("{}/{}", subject.group, subject.kind),
             format!("{}/{}", subject.namespace, subject.name),
@@ -117,7 +121,7 @@ fn cert_manager() {
     each_reads_as(
         "failed stale orders shop/web",
         &[
-            r#"KLOG cert-manager/orders "msg"="re-queuing item due to optimistic locking on resource" "error"='STALE' "key"="shop/web""#,
+            r#"KLOG cert-manager/orders "msg"="re-queuing item  due to error processing" "error"='STALE' "key"="shop/web""#,
             r#"KLOG "cert-manager/orders: re-queuing item due to error processing" err='STALE' key="shop/web""#,
             r#"KLOG "re-queuing item due to error processing" err='STALE' logger="cert-manager.orders" key="shop/web""#,
         ],
@@ -126,6 +130,34 @@ fn cert_manager() {
         "failed",
         &[r#"KLOG "re-queuing item due to error processing" err="x" logger="cert-manager.controller""#],
     );
+}
+
+#[test]
+fn a_conflict_that_cert_manager_requeues_is_no_error() {
+    let line = r#"KLOG "re-queuing item due to optimistic locking on resource" logger="cert-manager.controller" error='STALE'"#;
+    each_reads_as("stale", &[line]);
+}
+
+#[test]
+fn prometheus_operator() {
+    let line = r#"ts=2026-03-01T10:00:00.887141803Z level=error caller=resource_reconciler.go:691 msg="Unhandled Error" logger=UnhandledError err="sync \"shop/main\" failed: statefulsets.apps is forbidden: User \"u\" cannot create resource \"statefulsets\" in API group \"apps\" in the namespace \"shop\"""#;
+    each_reads_as("failed (create statefulsets.apps not permitted) shop/main", &[line]);
+}
+
+#[test]
+fn a_refused_list_counts_once_and_is_no_failed_reconcile() {
+    let error = r#"failed to list *v1.Job: jobs.batch is forbidden: User "u" cannot list resource "jobs" in API group "batch" at the cluster scope"#;
+    let watch = format!("KLOG Failed to watch *v1.Job: {error}");
+    each_reads_as(
+        "(list jobs.batch not permitted)",
+        &[
+            &watch,
+            &format!("KLOG pkg/cache/reflector.go:229: {error}\n{watch}"),
+            &format!(r#"KLOG "Failed to watch" err={error:?} logger="UnhandledError" type="*v1.Job""#),
+            &format!(r#"{{"level":"error","ts":1772359200.5,"msg":"Failed to watch","error":{error:?}}}"#),
+        ],
+    );
+    assert_eq!(read(&format!("{watch}\n{watch}")).len(), 2);
 }
 
 #[test]
