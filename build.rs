@@ -1,18 +1,25 @@
-//! Lists `docs/runbooks`, so that the binary holds every runbook and no list can fall behind.
+//! Embeds the runbooks and the profiles, so that the binary holds every one and no list can fall behind.
 
 use std::{env, fs, io, path::Path};
 
-const FOLDER: &str = "docs/runbooks";
-
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed={FOLDER}");
-    let mut names = Vec::new();
-    for entry in fs::read_dir(FOLDER)? {
-        names.extend(entry?.file_name().to_str().and_then(|name| name.strip_suffix(".md")).map(String::from));
+    embed("docs/runbooks", ".md", "runbooks.rs")?;
+    embed("profiles", ".yaml", "profiles.rs")
+}
+
+/// Writes a slice with the name, less its extension, and the text of each file in `folder`.
+fn embed(folder: &str, extension: &str, output: &str) -> io::Result<()> {
+    // The fuzz package runs this script from its own folder.
+    let folder = Path::new(file!()).with_file_name(folder);
+    println!("cargo::rerun-if-changed={}", folder.display());
+    let mut files = Vec::new();
+    for entry in fs::read_dir(folder)? {
+        let entry = entry?;
+        if let Some(name) = entry.file_name().to_str().and_then(|name| name.strip_suffix(extension)) {
+            files.push((name.to_owned(), fs::read_to_string(entry.path())?));
+        }
     }
-    names.sort();
-    let row = |name| format!(r#"("{name}", include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/{FOLDER}/{name}.md")))"#);
-    let rows: Vec<_> = names.iter().map(row).collect();
+    files.sort();
     let out = env::var_os("OUT_DIR").expect("cargo sets OUT_DIR");
-    fs::write(Path::new(&out).join("runbooks.rs"), format!("&[{}]", rows.join(",\n")))
+    fs::write(Path::new(&out).join(output), format!("&{files:?}"))
 }

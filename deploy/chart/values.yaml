@@ -18,7 +18,7 @@ kubePrometheusStack:
 # Alerts and dashboards link to this, a slash and AlertName.md. The default works through `kubectl port-forward`.
 runbookBaseUrl: http://localhost:19409/runbooks
 
-# The config file: resources, aliases, knownWriters, ignore and thresholds. See docs/config.md.
+# The config file: resources, aliases, knownWriters, ignore, profiles and thresholds. See docs/config.md.
 config: {}
 
 # Watch this one namespace, with a Role instead of a ClusterRole. Empty means the whole cluster.

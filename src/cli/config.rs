@@ -43,6 +43,22 @@ struct Located {
     ignore: Vec<Rule>,
     #[serde(deserialize_with = "blank_as_default")]
     thresholds: BTreeMap<String, Spanned<f64>>,
+    #[serde(deserialize_with = "blank_as_default")]
+    profiles: Vec<Spanned<LocatedProfile>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct LocatedProfile {
+    name: String,
+    controllers: Vec<Spanned<String>>,
+    managers: Vec<Rule>,
+    timers: Vec<Rule>,
+    reports: Vec<Rule>,
+    shared: Vec<Rule>,
+    conditions: Vec<Rule>,
+    warnings: Vec<Rule>,
+    pause: Vec<Rule>,
 }
 
 impl Located {
@@ -56,6 +72,7 @@ impl Located {
             }
         }
         self.known_writers.iter().chain(&self.ignore).try_for_each(check_rule)?;
+        self.profiles.iter().try_for_each(check_profile)?;
         match self.thresholds.iter().find(|(_, number)| !(number.value.is_finite() && number.value > 0.0)) {
             Some((key, number)) => Err(ConfigError::at(number, format!("`{key}` must be a number above zero"))),
             None => Ok(()),
@@ -63,11 +80,35 @@ impl Located {
     }
 }
 
-fn check_rule(rule: &Rule) -> Result<(), ConfigError> {
+fn check_profile(located: &Spanned<LocatedProfile>) -> Result<(), ConfigError> {
+    let profile = &located.value;
+    if profile.name.trim().is_empty() {
+        return Err(ConfigError::at(located, "this profile has no `name`"));
+    }
+    for pattern in &profile.controllers {
+        check_text("controllers", &pattern.value).map_err(|message| ConfigError::at(pattern, message))?;
+    }
+    profile.managers.iter().try_for_each(check_values)?;
+    let LocatedProfile { timers, reports, shared, conditions, warnings, pause, .. } = profile;
+    for row in [timers, reports, shared, conditions, warnings, pause].into_iter().flatten() {
+        if profile.controllers.is_empty() {
+            return Err(ConfigError::at(row, "this row applies to nobody: name the program under `controllers`"));
+        }
+        check_values(row)?;
+    }
+    Ok(())
+}
+
+fn check_values(rule: &Rule) -> Result<(), ConfigError> {
     for (key, text) in &rule.value {
         // A key left blank would otherwise widen the rule.
         check_text(key, text.value.as_deref().unwrap_or_default()).map_err(|message| ConfigError::at(text, message))?;
     }
+    Ok(())
+}
+
+fn check_rule(rule: &Rule) -> Result<(), ConfigError> {
+    check_values(rule)?;
     if rule.value.keys().all(|key| key == "reason") {
         return Err(ConfigError::at(rule, "this rule names nothing to match: add `controller`, `resource` or `field`"));
     }
@@ -88,6 +129,12 @@ fn check_text(key: &str, text: &str) -> Result<(), String> {
         "field" if !text.starts_with(['.', '[', '*']) => {
             Err("this matches no field: a path starts with a dot, as in `.status.conditions`".into())
         }
+        "everySeconds" if !text.parse().is_ok_and(|seconds: f64| seconds.is_finite() && seconds > 0.0) => {
+            Err("`everySeconds` must be a number above zero".into())
+        }
+        "verb" if !["annotate", "label", "patch"].contains(&text) => {
+            Err("`verb` must be `annotate`, `label` or `patch`".into())
+        }
         _ => Ok(()),
     }
 }
@@ -95,7 +142,7 @@ fn check_text(key: &str, text: &str) -> Result<(), String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::{Glob, Kind};
+    use crate::model::{Glob, Kind, PROFILE_FILES};
 
     fn documented_examples() -> Vec<String> {
         let page = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/config.md")).unwrap();
@@ -110,6 +157,22 @@ mod tests {
         assert_eq!(settings.known_writers[0].field, Some(Glob(".status.lastPollTime".into())));
         assert_eq!(settings.ignore[0].kind, Some(Kind::FieldFight));
         assert_eq!(settings.thresholds.sustained_seconds, 60.0);
+        assert_eq!(settings.all_profiles()[0].timers[0].every_seconds, 2.0);
+    }
+
+    #[test]
+    fn the_built_in_profiles_pass_the_checks_of_a_users_own() {
+        for (name, text) in PROFILE_FILES {
+            let profile = serde_saphyr::from_str(text).unwrap();
+            assert_eq!(check_profile(&profile), Ok(()), "{name}.yaml");
+        }
+    }
+
+    #[test]
+    fn the_built_in_profiles_can_be_turned_off() {
+        let count = |text: &str| parse(text.as_bytes()).unwrap().all_profiles().len();
+        assert_eq!(count("profiles: [{name: a}]"), PROFILE_FILES.len() + 1);
+        assert_eq!(count("profiles: [{name: a}]\ndisableBuiltInProfiles: true"), 1);
     }
 
     #[test]
@@ -170,6 +233,21 @@ mod tests {
             ("aliases:\n  a: ''", "line 2: an alias needs a name on both sides"),
             ("aliases: {}\naliases: {}", "line 2: duplicate"),
             ("```yaml\nignore: []\n```", "line 1: this is Markdown's code fence"),
+            ("profiles:\n- controllers: [a]", "line 2: this profile has no `name`"),
+            ("profiles:\n- name: a\n  timer: []", "line 3: unknown key `timer`; the nearest is `timers`"),
+            ("profiles:\n- name: a\n  warnings:\n  - reason: Slow", "line 4: this row applies to nobody"),
+            (
+                "profiles:\n- name: a\n  controllers: [a]\n  timers:\n  - {resource: pods, field: .a, everySeconds: 0}",
+                "line 5: `everySeconds` must be a number above zero",
+            ),
+            (
+                "profiles:\n- name: a\n  controllers: [a]\n  reports:\n  - {resource: Pod, field: .a}",
+                "line 5: this matches no resource",
+            ),
+            (
+                "profiles:\n- name: a\n  controllers: [a]\n  pause:\n  - {resource: pods, verb: delete, arguments: x}",
+                "line 5: `verb` must be",
+            ),
             ("just words", "line 1: expected `key: value` pairs"),
         ];
         for (text, expected) in cases {

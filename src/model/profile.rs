@@ -1,5 +1,7 @@
 //! What shape cannot tell about a well-known program. `docs/profiles.md` describes the form.
 
+use std::sync::LazyLock;
+
 use serde::Deserialize;
 
 use super::Glob;
@@ -90,7 +92,43 @@ pub struct PauseRow {
     pub source: String,
 }
 
-/// The files in `profiles/`.
+/// The name and the text of each file in `profiles/`.
+pub const PROFILE_FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/profiles.rs"));
+
+static BUILT_IN: LazyLock<Vec<Profile>> = LazyLock::new(|| {
+    let mut profiles = Vec::new();
+    for (name, text) in PROFILE_FILES {
+        profiles.push(serde_saphyr::from_str(text).unwrap_or_else(|error| panic!("profiles/{name}.yaml: {error}")));
+    }
+    profiles
+});
+
+/// The files in `profiles/`, in the order of their names. They are parsed once.
 pub fn built_in_profiles() -> Vec<Profile> {
-    Vec::new()
+    BUILT_IN.clone()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    #[test]
+    fn every_file_is_a_profile_of_its_own() {
+        let mut names = Vec::from_iter(built_in_profiles().into_iter().map(|profile| profile.name));
+        names.sort();
+        names.dedup();
+        assert_eq!(names.len(), PROFILE_FILES.len());
+    }
+
+    #[test]
+    fn every_built_in_row_has_a_source() {
+        for (name, text) in PROFILE_FILES {
+            let profile: serde_json::Map<String, Value> = serde_saphyr::from_str(text).unwrap();
+            for row in profile.values().filter_map(Value::as_array).flatten().filter(|row| row.is_object()) {
+                assert!(row["source"].as_str().is_some_and(|source| !source.is_empty()), "{name}.yaml: {row}");
+            }
+        }
+    }
 }
