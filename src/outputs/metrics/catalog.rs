@@ -1,7 +1,7 @@
 //! Every `hotloop_*` metric: its name, meaning and labels, and where its values come from.
 
 use super::family::Family;
-use crate::model::{Counters, Finding, Party, Snapshot, WatchHealth};
+use crate::model::{Counters, CoverageState, Finding, Party, Snapshot, WatchHealth};
 
 fn reconciler(party: &Party) -> &str {
     party.reconciler.as_deref().unwrap_or_default()
@@ -61,6 +61,38 @@ pub fn activity(counters: &Counters) -> [Family; 7] {
     ]
 }
 
+/// What the API server and etcd pay.
+pub fn cost(counters: &Counters) -> [Family; 4] {
+    [
+        Family::new(
+            "hotloop_stored_bytes_total",
+            "The size of each stored version, as JSON: an estimate of what etcd keeps until compaction.",
+            &["controller", "resource"],
+            counters.stored_bytes.iter().map(|((who, resource), bytes)| ([&**who, resource], *bytes as f64)),
+        ),
+        Family::new(
+            "hotloop_objects",
+            "Objects that exist now, of each resource that is watched.",
+            &["resource"],
+            counters.inventory.iter().map(|(resource, inventory)| ([&**resource], inventory.objects as f64)),
+        ),
+        Family::new(
+            "hotloop_object_bytes",
+            "The size of the objects that exist now, as JSON.",
+            &["resource"],
+            counters.inventory.iter().map(|(resource, inventory)| ([&**resource], inventory.bytes as f64)),
+        ),
+        Family::new(
+            "hotloop_read_requests_total",
+            "Gets, lists and watches in the audit log, by what came of them.",
+            &["controller", "resource", "verb", "result"],
+            counters.read_requests.iter().map(|((who, resource, verb, result), n)| {
+                ([&**who, resource, verb.as_str(), result.as_str()], *n as f64)
+            }),
+        ),
+    ]
+}
+
 /// One series of each for every active finding.
 pub fn findings(active: &[&Finding]) -> [Family; 3] {
     [
@@ -113,9 +145,17 @@ pub fn parties(active: &[&Finding]) -> Family {
 }
 
 /// What the exporter can see, and how it is doing. `parties_dropped` adds to the engine's own drops.
-pub fn health(snapshot: &Snapshot, parties_dropped: u64) -> [Family; 11] {
-    let (counters, coverage) = (&snapshot.report.counters, &snapshot.report.coverage);
+pub fn health(snapshot: &Snapshot, parties_dropped: u64) -> [Family; 12] {
+    let counters = &snapshot.report.counters;
+    let coverage = &snapshot.report.coverage;
+    let present = snapshot.coverage_verdict().state;
     [
+        Family::new(
+            "hotloop_coverage",
+            "Whether the exporter sees enough for its silence to mean anything: 1 for the present state, else 0.",
+            &["state"],
+            CoverageState::ALL.iter().map(|state| ([state.as_str()], f64::from(*state == present))),
+        ),
         Family::new(
             "hotloop_source_up",
             "Whether a configured source delivers.",

@@ -11,6 +11,8 @@ use prometheus_client::{
     metrics::{MetricType, counter::ConstCounter, gauge::ConstGauge},
 };
 
+use super::label;
+
 #[derive(Debug)]
 pub struct Family {
     pub name: &'static str,
@@ -35,7 +37,7 @@ impl Family {
         series: impl IntoIterator<Item = ([impl AsRef<str>; N], f64)>,
     ) -> Self {
         let series = series.into_iter().map(|(labels, value)| Series {
-            labels: labels.iter().map(|label| label.as_ref().into()).collect(),
+            labels: labels.iter().map(|value| label::escape(value.as_ref())).collect(),
             value,
         });
         Self { name, help, labels, series: series.collect() }

@@ -3,6 +3,7 @@
 mod catalog;
 mod family;
 mod first_burst;
+mod label;
 mod process;
 
 use std::{
@@ -50,6 +51,7 @@ impl Metrics {
     fn families(&mut self, snapshot: &Snapshot) -> Vec<Family> {
         let active: Vec<_> = snapshot.report.findings.iter().filter(|finding| finding.active).collect();
         let mut families = Vec::from(catalog::activity(&snapshot.report.counters));
+        families.extend(catalog::cost(&snapshot.report.counters));
         families.extend(catalog::findings(&active));
         families.push(self.capped(catalog::parties(&active)));
         families.extend(catalog::health(snapshot, self.parties_dropped));
@@ -87,12 +89,19 @@ mod tests {
             r#"write_requests_total{controller="argocd-controller",reconciler="",resource="deployments.apps",result="noop"} 5"#,
             r#"condition_transitions_total{controller="argocd-controller",resource="deployments.apps",condition="Ready"} 6"#,
             r#"leader_changes_total{namespace="shop",name="lock"} 7"#,
+            r#"stored_bytes_total{controller="argocd-controller",resource="deployments.apps"} 5900000"#,
+            r#"objects{resource="deployments.apps"} 14"#,
+            r#"object_bytes{resource="deployments.apps"} 43000"#,
+            r#"read_requests_total{controller="argocd-controller",resource="deployments.apps",verb="list",result="ok"} 15"#,
             r#"finding_severity{id="5c1e9a07d2b4f681",kind="field_fight",controller="argocd-controller",resource="deployments.apps",namespace="shop",name="web"} 2"#,
             r#"finding_info{id="5c1e9a07d2b4f681",pattern="rivals",field=".spec.replicas"} 1"#,
             r#"finding_objects{id="5c1e9a07d2b4f681",namespace="shop",name="web"} 1"#,
             r#"finding_party{id="5c1e9a07d2b4f681",role="culprit",controller="argocd-controller",reconciler=""} 1"#,
             r#"finding_party{id="5c1e9a07d2b4f681",role="culprit",controller="kube-controller-manager",reconciler="hpa"} 1"#,
             r#"finding_party{id="5c1e9a07d2b4f681",role="victim",controller="kube-scheduler",reconciler=""} 1"#,
+            r#"coverage{state="full"} 1"#,
+            r#"coverage{state="partial"} 0"#,
+            r#"coverage{state="blind"} 0"#,
             r#"source_up{source="watch"} 1"#,
             r#"resource_watch_up{resource="deployments.apps",reason="ok"} 1"#,
             r#"resource_watch_up{resource="widgets.example.org",reason="forbidden"} 0"#,
@@ -118,7 +127,7 @@ mod tests {
     #[test]
     fn a_label_cannot_start_a_line_of_its_own() {
         let findings = vec![Finding { controller: "a\"} 1\nb\\".into(), ..examples::fight() }];
-        assert!(scrape(Report { findings, ..examples::report() }).contains(r#"controller="a\"} 1\nb\\","#));
+        assert!(scrape(Report { findings, ..examples::report() }).contains(r#"controller="a\"} 1%0Ab\\","#));
     }
 
     #[test]
