@@ -119,7 +119,6 @@ pub fn report() -> Report {
             evictions: vec![("histories", 11)],
             series_dropped: 12,
             objects_tracked: 13,
-            ..Counters::default()
         },
     }
 }
