@@ -8,6 +8,7 @@ mod net;
 mod outputs;
 mod pipeline;
 mod sources;
+mod text;
 mod yaml;
 
 fn main() -> std::process::ExitCode {

@@ -1,10 +1,11 @@
 //! YAML as people save it, with errors that give the line and the fix but never quote a value.
 
-use std::{borrow::Cow, fmt};
+use std::fmt;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use serde::de::DeserializeOwned;
 use serde_saphyr::{Error, Location, MessageFormatter, Spanned, UserMessageFormatter};
+
+use crate::text;
 
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub struct ConfigError {
@@ -30,25 +31,13 @@ impl fmt::Display for ConfigError {
 
 /// A file that is empty, or all comments, gives the default.
 pub fn parse<T: DeserializeOwned + Default>(bytes: &[u8]) -> Result<T, ConfigError> {
-    let text = decode(bytes);
+    // Text copied from a web page is indented with no-break spaces.
+    let text = text::of_file(bytes).replace('\u{a0}', " ");
     serde_saphyr::from_str::<Option<T>>(&text).map(Option::unwrap_or_default).map_err(|error| {
         let line = error.location().as_ref().map_or(0, Location::line);
         let source = text.lines().nth(line.saturating_sub(1) as usize).unwrap_or_default();
         ConfigError { line, message: describe(error.without_snippet(), source) }
     })
-}
-
-fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let encoding: &Encoding = match bytes {
-        [0, _, ..] => UTF_16BE,
-        [_, 0, ..] => UTF_16LE,
-        _ if str::from_utf8(bytes).is_ok() => UTF_8,
-        _ => WINDOWS_1252,
-    };
-    // A byte order mark overrides the guess.
-    let text = encoding.decode(bytes).0;
-    // Text copied from a web page is indented with no-break spaces.
-    if text.contains('\u{a0}') { text.replace('\u{a0}', " ").into() } else { text }
 }
 
 /// `source` is the line at fault.

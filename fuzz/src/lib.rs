@@ -13,6 +13,9 @@ mod engine;
 #[rustfmt::skip]
 #[path = "../../src/model/mod.rs"]
 mod model;
+#[rustfmt::skip]
+#[path = "../../src/text.rs"]
+mod text;
 
 /// The engine's parsers once more, since it keeps them private.
 #[rustfmt::skip]

@@ -15,6 +15,8 @@ use tokio_rustls::rustls::{
     },
 };
 
+use crate::text;
+
 pub struct Tls {
     certificate: Vec<u8>,
     key: Vec<u8>,
@@ -44,7 +46,7 @@ impl Tls {
     pub fn server_config(self) -> anyhow::Result<ServerConfig> {
         let chain = certificates(&self.certificate, "the TLS certificate")?;
         // The parser's own error would quote the key.
-        let key = PrivateKeyDer::from_pem_slice(without_bom(&self.key))
+        let key = PrivateKeyDer::from_pem_slice(text::of_file(&self.key).as_bytes())
             .map_err(|_| anyhow!("the TLS key is not an unencrypted private key in PEM form"))?;
         let crypto = Arc::new(self.crypto);
         let verifier = match self.client_ca {
@@ -68,12 +70,9 @@ impl Tls {
     }
 }
 
-fn without_bom(pem: &[u8]) -> &[u8] {
-    pem.strip_prefix("\u{feff}".as_bytes()).unwrap_or(pem)
-}
-
 fn certificates(pem: &[u8], what: &str) -> anyhow::Result<Vec<CertificateDer<'static>>> {
-    let found: Vec<_> = CertificateDer::pem_slice_iter(without_bom(pem)).collect::<Result<_, _>>().unwrap_or_default();
+    let pem = text::of_file(pem);
+    let found: Vec<_> = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<_, _>>().unwrap_or_default();
     ensure!(!found.is_empty(), "{what} is not in PEM form: expected a whole BEGIN CERTIFICATE block");
     Ok(found)
 }

@@ -19,6 +19,7 @@ use crate::{
     net::{self, Address, ClientCa, Files, Listener, Peer, Reloading, Response, Security, Tls},
     pipeline::Sink,
     sources::decode::audit,
+    text,
 };
 
 /// A batch has 400 entries: about 1 MB at Metadata level, and ten times that with the objects themselves.
@@ -75,7 +76,8 @@ impl WebhookOptions {
 
 /// Digests are compared, so that the time a comparison takes tells nothing of the token.
 fn token_digest(file: &[u8]) -> Result<Digest> {
-    let token = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file).trim_ascii();
+    let file = text::of_file(file);
+    let token = file.as_bytes().trim_ascii();
     ensure!(
         !token.is_empty() && token.iter().all(u8::is_ascii_graphic),
         "expected one token and nothing else, such as `openssl rand -hex 32` prints"

@@ -168,7 +168,7 @@ impl Session {
 }
 
 async fn read_token(path: &str) -> std::io::Result<String> {
-    Ok(tokio::fs::read_to_string(path).await?.trim_start_matches('\u{feff}').trim().to_owned())
+    Ok(crate::text::of_file(&tokio::fs::read(path).await?).trim().to_owned())
 }
 
 async fn send(client: Client, path: &str, headers: &[(HeaderName, &str)]) -> Result<Reply, Failure> {

@@ -1,24 +1,10 @@
-//! Cuts one page of a list into its items as it streams by, so that a page is never held whole.
-//!
-//! It follows only strings and brackets. The engine is the one to parse an item, and to refuse a bad one.
+//! One page of a list, whose items are handed on as it streams by, so that a page is never held whole.
 
 use serde::Deserialize;
 
 use super::Failure;
-use crate::model::limits::OBJECT_BYTES;
-
-/// What a page says beside its items: a kind, a version and a continue token.
-const SHELL_BYTES: usize = 64 << 10;
-
-/// The depth between items: inside the page's object, and inside its one array.
-const BETWEEN_ITEMS: usize = 2;
-
-#[derive(Debug, PartialEq)]
-pub enum Item {
-    Whole(Vec<u8>),
-    /// With its beginning.
-    TooLarge(Vec<u8>),
-}
+pub use crate::sources::decode::json::Item;
+use crate::{model::limits::OBJECT_BYTES, sources::decode::json::Splitter};
 
 #[derive(Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -28,36 +14,28 @@ pub struct Position {
     pub r#continue: String,
 }
 
-#[derive(Default)]
 pub struct Page {
-    shell: Vec<u8>,
-    item: Vec<u8>,
-    too_large: bool,
-    depth: usize,
-    in_items: bool,
-    in_string: bool,
-    escaped: bool,
+    splitter: Splitter,
+    /// A page that has `"items": null` comes out of the splitter as one object.
+    without_items: Option<Vec<u8>>,
+}
+
+impl Default for Page {
+    fn default() -> Self {
+        Self { splitter: Splitter::new(OBJECT_BYTES), without_items: None }
+    }
 }
 
 impl Page {
     /// Takes from the front of `bytes` until an item is whole. `None` means that all were taken.
     pub fn next(&mut self, bytes: &mut &[u8]) -> Option<Item> {
-        while !self.in_items || self.depth == BETWEEN_ITEMS {
-            let (&byte, rest) = bytes.split_first()?;
-            *bytes = rest;
-            self.outside_item(byte);
+        loop {
+            match self.splitter.next(bytes)? {
+                item if self.splitter.list().is_some() => return Some(item),
+                Item::Whole(page) => self.without_items = Some(page),
+                Item::TooLarge(_) => {}
+            }
         }
-        let end = self.end_of_item(bytes);
-        let (part, rest) = bytes.split_at(end.unwrap_or(bytes.len()));
-        *bytes = rest;
-        self.too_large |= self.item.len() + part.len() > OBJECT_BYTES;
-        if !self.too_large {
-            self.item.extend_from_slice(part);
-        }
-        end?;
-        let mut item = std::mem::take(&mut self.item);
-        item.shrink_to_fit();
-        Some(if std::mem::take(&mut self.too_large) { Item::TooLarge(item) } else { Item::Whole(item) })
     }
 
     /// Fails for a page that was cut short.
@@ -66,57 +44,8 @@ impl Page {
         struct Shell {
             metadata: Position,
         }
-        serde_json::from_slice::<Shell>(&self.shell).map(|shell| shell.metadata).map_err(|_| Failure::Malformed)
-    }
-
-    fn outside_item(&mut self, byte: u8) {
-        if self.in_string {
-            self.in_string = self.escaped || byte != b'"';
-            self.escaped = !self.escaped && byte == b'\\';
-        } else {
-            match byte {
-                b'{' if self.in_items => {
-                    self.depth += 1;
-                    return self.item.push(byte);
-                }
-                b']' if self.in_items => (self.in_items, self.depth) = (false, 1),
-                _ if self.in_items => return,
-                b'[' if self.depth == 1 => (self.in_items, self.depth) = (true, BETWEEN_ITEMS),
-                b'{' | b'[' => self.depth += 1,
-                b'}' | b']' => self.depth = self.depth.saturating_sub(1),
-                b'"' => self.in_string = true,
-                _ => {}
-            }
-        }
-        if self.shell.len() < SHELL_BYTES {
-            self.shell.push(byte);
-        }
-    }
-
-    /// The offset just past the open item, if it ends within `bytes`.
-    fn end_of_item(&mut self, bytes: &[u8]) -> Option<usize> {
-        let mut at = 0;
-        while at < bytes.len() {
-            if self.escaped {
-                self.escaped = false;
-            } else if self.in_string {
-                at += memchr::memchr2(b'"', b'\\', &bytes[at..])?;
-                self.escaped = bytes[at] == b'\\';
-                self.in_string = self.escaped;
-            } else {
-                match bytes[at] {
-                    b'"' => self.in_string = true,
-                    b'{' | b'[' => self.depth += 1,
-                    b'}' | b']' => self.depth -= 1,
-                    _ => {}
-                }
-                if self.depth == BETWEEN_ITEMS {
-                    return Some(at + 1);
-                }
-            }
-            at += 1;
-        }
-        None
+        let shell = self.without_items.as_deref().unwrap_or(self.splitter.shell());
+        serde_json::from_slice::<Shell>(shell).map(|shell| shell.metadata).map_err(|_| Failure::Malformed)
     }
 }
 

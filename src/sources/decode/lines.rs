@@ -1,6 +1,6 @@
 //! Cuts bytes into lines of bounded length, whatever their line ending.
 
-use encoding_rs::UTF_8;
+use crate::text;
 
 /// A line, or as much of a longer one as the limit allows.
 #[derive(Debug, PartialEq)]
@@ -50,13 +50,11 @@ impl Lines {
     }
 
     fn take(&mut self, last_part: &[u8], ends_line: bool) -> Piece {
-        // As `String::from_utf8_lossy`, but with SIMD.
-        let lossy = |bytes: &[u8]| UTF_8.decode_without_bom_handling(bytes).0.into_owned();
         let text = if self.open.is_empty() {
-            lossy(last_part)
+            text::of_line(last_part).into_owned()
         } else {
             self.open.extend_from_slice(last_part);
-            String::from_utf8(std::mem::take(&mut self.open)).unwrap_or_else(|error| lossy(error.as_bytes()))
+            text::of_line(&std::mem::take(&mut self.open)).into_owned()
         };
         let starts_line = !std::mem::replace(&mut self.inside_long_line, !ends_line);
         let line = self.ended + 1;

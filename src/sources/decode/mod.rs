@@ -4,7 +4,7 @@
 //! a watch event (`watch`) or a line of a controller's log (`log`). `kind` tells which a file holds.
 
 pub mod audit;
-mod json;
+pub mod json;
 pub mod kind;
 pub mod lines;
 pub mod log;

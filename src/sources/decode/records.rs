@@ -7,7 +7,7 @@ use std::{
 
 pub use super::json::List;
 use super::{
-    json::{self, Splitter},
+    json::{self, Item, Splitter},
     lines::{Lines, Piece},
     prefix,
 };
@@ -70,7 +70,7 @@ impl<R: BufRead> Records<R> {
             line: 0,
             ready: VecDeque::new(),
             parts: String::new(),
-            splitter: Splitter::default(),
+            splitter: Splitter::new(LINE_BYTES),
             feed: Default::default(),
             feed_ends_line: false,
             opened: (0, 0),
@@ -155,22 +155,22 @@ impl<R: BufRead> Records<R> {
     /// A line that cannot continue what is open shows that it was cut off.
     fn notice_restart(&mut self, body: &str, indent: usize) {
         let can_continue = body.starts_with(['"', '}', ']', ',']);
-        if self.splitter.is_inside_object() && indent <= self.opened.1 && !can_continue {
+        if self.splitter.is_inside_item() && indent <= self.opened.1 && !can_continue {
             self.drop_object();
         }
-        if !self.splitter.is_inside_object() && indent == 0 && !can_continue && !body.starts_with(r#"{""#) {
-            self.splitter = Splitter::default();
+        if !self.splitter.is_inside_item() && indent == 0 && !can_continue && !body.starts_with(r#"{""#) {
+            self.splitter = Splitter::new(LINE_BYTES);
         }
     }
 
     fn drop_object(&mut self) {
-        if self.splitter.drop_object() {
+        if self.splitter.drop_item() {
             self.ready.push_back(Err(ReadError::Record { line: self.opened.0, reason: SkipReason::Malformed }));
         }
     }
 
     fn start_feed(&mut self, record: Record, ends_line: bool) {
-        if !self.splitter.is_inside_object() {
+        if !self.splitter.is_inside_item() {
             self.opened = (record.line, indent(&record.text));
         }
         self.feed = (record, 0);
@@ -184,7 +184,11 @@ impl<R: BufRead> Records<R> {
         *taken = record.text.len() - rest.len();
         if let Some(object) = object {
             let (line, list) = (self.opened.0, self.splitter.list().cloned());
-            let record = object.map(|text| Record { line, stamp: record.stamp, text, list });
+            let text = match object {
+                Item::Whole(bytes) => String::from_utf8(bytes).map_err(|_| SkipReason::Malformed),
+                Item::TooLarge(_) => Err(SkipReason::TooLarge),
+            };
+            let record = text.map(|text| Record { line, stamp: record.stamp, text, list });
             self.ready.push_back(record.map_err(|reason| ReadError::Record { line, reason }));
             self.opened.0 = self.line;
         } else if self.feed_ends_line && self.splitter.is_inside_string() {
@@ -205,7 +209,7 @@ impl<R: BufRead> Iterator for Records<R> {
             match self.next_piece() {
                 Some(Ok(piece)) => self.accept(piece),
                 Some(Err(error)) => {
-                    self.splitter = Splitter::default();
+                    self.splitter = Splitter::new(LINE_BYTES);
                     return Some(Err(ReadError::Stream { line: self.line + 1, error }));
                 }
                 None => {

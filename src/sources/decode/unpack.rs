@@ -6,9 +6,9 @@ use std::{
     rc::Rc,
 };
 
-use encoding_rs::{UTF_16BE, UTF_16LE};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use ruzstd::decoding::FrameDecoder;
+
+use crate::text;
 
 /// A file may unpack to this much, plus `EXPANSION` times its own size. Audit logs shrink about twentyfold.
 const FREE_BYTES: u64 = 1 << 30;
@@ -48,17 +48,11 @@ pub fn unpack<'a>(file: impl Read + 'a) -> io::Result<Unpacked<'a>> {
         };
         (head, reader) = peek(Box::new(Spending { reader: decoder, allowance: allowance.clone() }))?;
     }
-    let encoding = match head[..] {
-        [b'P', b'K', 3, 4, ..] => return Ok(Unpacked::Zip),
-        [.., b'u', b's', b't', b'a', b'r'] if head.contains(&0) => return Ok(Unpacked::Tar(reader)),
-        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => Some(UTF_16LE),
-        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => Some(UTF_16BE),
-        _ => None,
-    };
-    if encoding.is_some() {
-        reader = Box::new(DecodeReaderBytesBuilder::new().encoding(encoding).build(reader));
-    }
-    Ok(Unpacked::Text(Box::new(BufReader::with_capacity(BUFFER_BYTES, reader))))
+    Ok(match head[..] {
+        [b'P', b'K', 3, 4, ..] => Unpacked::Zip,
+        [.., b'u', b's', b't', b'a', b'r'] if head.contains(&0) => Unpacked::Tar(reader),
+        _ => Unpacked::Text(Box::new(BufReader::with_capacity(BUFFER_BYTES, text::reader(&head, reader)))),
+    })
 }
 
 /// The first bytes, and a reader that still has them.

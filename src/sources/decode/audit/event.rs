@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::cursor::Cursor;
+use super::super::json::Cursor;
 
 /// Several times the mutating webhooks that a cluster usually has.
 const MAX_WEBHOOKS: usize = 32;

@@ -1,19 +1,17 @@
 //! One entry of the API server's audit log (`audit.k8s.io`), at any level and from any version.
 
-mod cursor;
 mod event;
 #[cfg(test)]
 mod tests;
 
 use std::hash::BuildHasher;
 
-use cursor::Cursor;
 use event::{Event, Reference, Status};
 use foldhash::quality::FixedState;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::{EachItem, Few, Text, parse_time};
+use super::{EachItem, Few, Text, json::Cursor, parse_time};
 use crate::model::{
     ApiRequest, Conflict, ConflictReason, FieldPath, Name, ObjectRef, Outcome, Refusal, Resource, Time, Verb,
 };
