@@ -16,7 +16,7 @@ import pytest
 from support import ControlPlane, Exporter, Operator, consistently, eventually, run_cli
 from support.audit import SHIPPED, Webhook
 from support.exporter import start_recording
-from support.operator import BUGS, WIDGETS
+from support.operator import WIDGETS
 
 # For each bug: the kind, the pattern, the resource, the name and the field.
 DIAGNOSES = {
@@ -26,6 +26,7 @@ DIAGNOSES = {
     "mirrored-status": ("hot_loop", "backoff", WIDGETS, "shop", '.metadata.annotations["operator.example/status"]'),
     "degraded-by-conflict": ("degraded_by_conflict", None, WIDGETS, "shop", ".status.conditions[type=Degraded]"),
 }
+BUGS = list(DIAGNOSES)
 
 # Of the stale retry a watch sees only the first Update, which alone is no conflict.
 VISIBLE_TO_A_WATCH = [bug for bug in BUGS if bug != "stale-retry"]

@@ -1,4 +1,4 @@
-// Command operator is a controller-runtime operator with five classic bugs, each beside its fix.
+// Command operator is a controller-runtime operator with classic bugs, each beside its fix.
 // The live tests run it against a real control plane; see docs/testing.md.
 package main
 
@@ -42,6 +42,9 @@ var bugs = map[string]func(context.Context, ctrl.Manager, options) error{
 	"evicted-leader":       setUpEvictedLeader,
 	"mirrored-status":      setUpMirroredStatus,
 	"degraded-by-conflict": setUpDegradedByConflict,
+	"many-objects":         setUpManyObjects,
+	"slow-pass":            setUpSlowPass,
+	"requeue-at-once":      setUpRequeueAtOnce,
 }
 
 func main() {

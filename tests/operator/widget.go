@@ -28,6 +28,10 @@ type Widget struct {
 
 type WidgetSpec struct {
 	Image string `json:"image"`
+	// Interval is the time between syncs with the backend.
+	Interval metav1.Duration `json:"interval,omitzero"`
+	// PeriodSeconds is the time between probes of the operand.
+	PeriodSeconds int `json:"periodSeconds,omitempty"`
 	// Paused makes the operator idle, so that its counters hold still.
 	Paused bool `json:"paused,omitempty"`
 }
@@ -80,6 +84,16 @@ type widgetReconciler func(context.Context, client.Client, *Widget) error
 
 // addController calls step for each event of a Widget that is not paused.
 func addController(manager ctrl.Manager, name string, step widgetReconciler, filters ...predicate.Predicate) error {
+	once := func(ctx context.Context, api client.Client, widget *Widget) (ctrl.Result, error) {
+		return ctrl.Result{}, step(ctx, api, widget)
+	}
+	return addRequeueingController(manager, name, once, filters...)
+}
+
+type requeueingStep func(context.Context, client.Client, *Widget) (ctrl.Result, error)
+
+// addRequeueingController also calls step again when its result asks for that.
+func addRequeueingController(manager ctrl.Manager, name string, step requeueingStep, filters ...predicate.Predicate) error {
 	api := manager.GetClient()
 	return ctrl.NewControllerManagedBy(manager).
 		Named(name).
@@ -90,12 +104,12 @@ func addController(manager ctrl.Manager, name string, step widgetReconciler, fil
 
 type skipPaused struct {
 	api  client.Client
-	step widgetReconciler
+	step requeueingStep
 }
 
 func (r skipPaused) Reconcile(ctx context.Context, widget *Widget) (ctrl.Result, error) {
 	if widget.Spec.Paused {
 		return ctrl.Result{}, nil
 	}
-	return ctrl.Result{}, r.step(ctx, r.api, widget)
+	return r.step(ctx, r.api, widget)
 }

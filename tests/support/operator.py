@@ -14,10 +14,16 @@ from .cluster import Cluster
 from .container_logs import ContainerLog
 from .exporter import Metrics
 from .kubelet import Kubelet
-from .process import REPOSITORY, Argument, Process, free_port, http, run
+from .pod_process import PodProcess
+from .process import REPOSITORY, Argument, free_port, http, run
 from .waiting import Repeat, eventually
 
-BUGS = ("stale-retry", "shared-status", "evicted-leader", "mirrored-status", "degraded-by-conflict")
+# What a Widget must declare for a bug, beyond its image.
+SPECS: dict[str, Object] = {
+    "many-objects": {"interval": "10m0s"},
+    "slow-pass": {"interval": "10m0s"},
+    "requeue-at-once": {"periodSeconds": 10},
+}
 GROUP = "operator.example"
 WIDGETS = f"widgets.{GROUP}"
 RULES = [
@@ -36,22 +42,12 @@ def operator_binary() -> Path:
     return source / "operator"
 
 
-class Replica(Process):
-    """The process of one Pod. What it prints becomes that Pod's log."""
+class Replica(PodProcess):
+    """One Pod of the operator, with its metrics."""
 
     def __init__(self, command: list[Argument], pod: Object, log_path: Path, pod_log: ContainerLog) -> None:
-        self.pod, self._pod_log, self._bytes_forwarded = pod, pod_log, 0
         self.address = f"127.0.0.1:{free_port()}"
-        super().__init__([*command, f"--metrics-bind-address={self.address}"], log_path)
-        self._forwarding = Repeat(0.2, self._forward_log)
-
-    def _forward_log(self) -> None:
-        with self.log_path.open("rb") as log:
-            log.seek(self._bytes_forwarded)
-            whole_lines = b"".join(line for line in log if line.endswith(b"\n"))
-        if whole_lines:
-            self._bytes_forwarded += len(whole_lines)
-            self._pod_log.write(whole_lines.decode())
+        super().__init__([*command, f"--metrics-bind-address={self.address}"], pod, log_path, pod_log)
 
     def metrics(self) -> Metrics:
         return Metrics(http("GET", f"http://{self.address}/metrics").text)
@@ -61,13 +57,9 @@ class Replica(Process):
         busy = metrics.total("controller_runtime_active_workers") or metrics.total("workqueue_depth")
         return bool(metrics.total("controller_runtime_reconcile_total", result="success")) and not busy
 
-    def __exit__(self, *_: object) -> None:
-        self.stop()
-        self._forwarding.stop()
-
 
 class Operator:
-    """Installs a Deployment, a ServiceAccount and one Widget. Nothing runs until `start`.
+    """Installs a Deployment, a ServiceAccount and some Widgets, the first called "shop". Nothing runs until `start`.
 
     `name` is that of the Deployment and the account, and by default of the field manager too.
     Several `pods` elect a leader with a Lease.
@@ -83,6 +75,7 @@ class Operator:
         field_manager: str | None = None,
         log_format: str = "json",
         pods: int = 1,
+        widgets: int = 1,
     ) -> None:
         self.namespace, self.bug, self.fixed, self.name = namespace, bug, fixed, name
         self.replicas: list[Replica] = []
@@ -94,11 +87,17 @@ class Operator:
         operator_binary()
         cluster.install_crd(GROUP, "Widget")
         cluster.create_account(namespace, name, RULES)
-        self.widget = self._api.create(objects.make(f"{GROUP}/v1", "Widget", namespace, "shop", spec={"image": "a"}))
+        self.widget = self._create_widget("shop")
+        for number in range(1, widgets):
+            self._create_widget(f"shop-{number}")
         self._operand = self._api.create(objects.config_map(namespace, "shop", image="a"))
         self._api.create(objects.deployment(namespace, name, pods, serviceAccountName=name))
         self._cleanup = ExitStack()
         self._kubelet = self._cleanup.enter_context(Kubelet(cluster, namespace))
+
+    def _create_widget(self, name: str) -> Object:
+        spec = {"image": "a", **SPECS.get(self.bug, {})}
+        return self._api.create(objects.make(f"{GROUP}/v1", "Widget", self.namespace, name, spec=spec))
 
     def command(self, pod: Object | None = None) -> list[Argument]:
         """What runs in the Deployment's Pod, with that Pod's token. SIGTERM ends it with status 0."""
