@@ -227,17 +227,31 @@ fn emptied(file: Option<File>) -> io::Result<Box<dyn Write>> {
 }
 
 fn write_lines(file: &mut impl Write, began: Time, opening: Vec<Next>, drain: &Drain) -> io::Result<Summary> {
-    let (recorder, mut summary, mut opening) = (Recorder::new(), Summary::default(), opening.into_iter());
+    let mut recorder = Recorder::new();
+    let mut summary = Summary::default();
+    let mut opening = opening.into_iter();
     file.write_all(recording::first_line(began).as_bytes())?;
     loop {
-        let observation = match opening.next().unwrap_or_else(|| drain.next(FLUSH_PAUSE)) {
-            Next::Message(Message::Observation(observation), _) => observation,
-            Next::Message(Message::Pending(_), _) | Next::Idle => {
-                file.flush()?;
-                continue;
-            }
-            Next::Closed => return file.write_all(recording::last_line(now()).as_bytes()).map(|()| summary),
-        };
+        match opening.next().unwrap_or_else(|| drain.next(FLUSH_PAUSE)) {
+            Next::Message(Message::Observation(observation), _) => recorder.hold(observation),
+            Next::Message(Message::Pending(_), _) | Next::Idle => file.flush()?,
+            Next::Closed => break,
+        }
+        write_released(file, &mut recorder, Some(now()), &mut summary)?;
+    }
+    let ended = now();
+    write_released(file, &mut recorder, None, &mut summary)?;
+    file.write_all(recording::last_line(ended).as_bytes())?;
+    Ok(summary)
+}
+
+fn write_released(
+    file: &mut impl Write,
+    recorder: &mut Recorder,
+    now: Option<Time>,
+    summary: &mut Summary,
+) -> io::Result<()> {
+    while let Some(observation) = recorder.release(now) {
         let line = recorder.line(&observation);
         match (&observation, &line) {
             (Observation::Skipped(_), _) | (_, Err(_)) => summary.skipped += 1,
@@ -247,4 +261,5 @@ fn write_lines(file: &mut impl Write, began: Time, opening: Vec<Next>, drain: &D
         }
         file.write_all(line.unwrap_or_default().unwrap_or_default().as_bytes())?;
     }
+    Ok(())
 }

@@ -9,6 +9,7 @@ mod finding;
 pub mod limits;
 mod names;
 mod observation;
+pub mod privacy;
 mod profile;
 mod refusal;
 mod report;

@@ -1,17 +1,24 @@
 //! Writes the lines of a recording (`docs/recordings.md`), with private values replaced.
 
-mod rules;
+mod kept;
+mod names;
 mod scrub;
 #[cfg(test)]
 mod tests;
 mod words;
 
-use serde::Serialize;
+use std::{borrow::Cow, collections::VecDeque};
+
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use words::Words;
 
 use super::decode::watch::{RECORDING_VERSION, WATCH_STATES};
 use crate::model::{Action, Name, ObjectEvent, Observation, Resource, SkipReason, Time, WatchEvent, WatchState};
+
+/// An object may mention another that is listed or created a little later, so it waits this long for the name.
+const HOLD_SECONDS: f64 = 30.0;
+const MAX_HELD_BYTES: usize = 64 << 20;
 
 /// The object comes last, so that a reader need not scan it to find the rest.
 #[derive(Default, Serialize)]
@@ -55,6 +62,25 @@ pub fn last_line(time: Time) -> String {
 #[derive(Default)]
 pub struct Recorder {
     words: Words,
+    held: VecDeque<Observation>,
+    held_bytes: usize,
+}
+
+#[derive(Deserialize)]
+struct Named<'a> {
+    #[serde(borrow)]
+    metadata: Identity<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Identity<'a> {
+    #[serde(borrow)]
+    name: Cow<'a, str>,
+    #[serde(borrow)]
+    namespace: Cow<'a, str>,
+    #[serde(borrow)]
+    uid: Cow<'a, str>,
 }
 
 impl Recorder {
@@ -62,8 +88,34 @@ impl Recorder {
         Self::default()
     }
 
+    /// Learns the object's name, and keeps the observation for `release`.
+    pub fn hold(&mut self, observation: Observation) {
+        if let Observation::Object(event) = &observation
+            && let Ok(Named { metadata }) = serde_json::from_slice(&event.object.0)
+        {
+            for name in [metadata.name, metadata.namespace, metadata.uid] {
+                self.words.names.learn(&name);
+            }
+        }
+        self.held_bytes += size(&observation);
+        self.held.push_back(observation);
+    }
+
+    /// The oldest observation, if it has waited long enough. Without `now` the recording is over, and none waits.
+    pub fn release(&mut self, now: Option<Time>) -> Option<Observation> {
+        if let (Some(now), Some(time)) = (now, self.held.front()?.time())
+            && now.seconds_since(time) < HOLD_SECONDS
+            && self.held_bytes <= MAX_HELD_BYTES
+        {
+            return None;
+        }
+        let observation = self.held.pop_front()?;
+        self.held_bytes -= size(&observation);
+        Some(observation)
+    }
+
     /// With its line break. `None` for what a recording does not hold.
-    pub fn line(&self, observation: &Observation) -> Result<Option<String>, SkipReason> {
+    pub fn line(&mut self, observation: &Observation) -> Result<Option<String>, SkipReason> {
         match observation {
             Observation::Object(event) => self.object_line(event).map(Some),
             Observation::Watch(event) => Ok(state_line(event)),
@@ -71,11 +123,11 @@ impl Recorder {
         }
     }
 
-    fn object_line(&self, event: &ObjectEvent) -> Result<String, SkipReason> {
+    fn object_line(&mut self, event: &ObjectEvent) -> Result<String, SkipReason> {
         let mut object = serde_json::from_slice(&event.object.0).map_err(|error| {
             if error.to_string().starts_with("recursion limit") { SkipReason::TooDeep } else { SkipReason::Malformed }
         })?;
-        scrub::object(&mut object, &event.resource, &self.words);
+        scrub::object(&mut object, &event.resource, &mut self.words);
         let event_type = match event.action {
             Action::Listed | Action::Added => "ADDED",
             Action::Modified => "MODIFIED",
@@ -83,6 +135,13 @@ impl Recorder {
         };
         let (time, resource, listed) = (event.time, Some(&event.resource), event.action == Action::Listed);
         Ok(Line { time, resource, event_type, listed, object, ..Line::default() }.text())
+    }
+}
+
+fn size(observation: &Observation) -> usize {
+    match observation {
+        Observation::Object(event) => size_of::<Observation>() + event.object.0.len(),
+        _ => size_of::<Observation>(),
     }
 }
 

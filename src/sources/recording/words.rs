@@ -1,80 +1,143 @@
-//! Replaces the words of a text, and keeps what a diagnosis rests on: which are equal, their order, times and 409s.
+//! Replaces the words of a text, and keeps what a diagnosis rests on: which are equal, their order and the text's size.
 
-use std::{
-    hash::{BuildHasher, RandomState},
-    sync::LazyLock,
-};
+use std::hash::{BuildHasher, RandomState};
 
-use regex::{Captures, Regex};
+use super::{kept, names::Names};
+use crate::model::privacy::{self, Privacy};
 
 /// A replacement's length is a multiple of this. It shows that a value grows, but not how long it is.
-const LETTERS: usize = 8;
+const WORD_STEP: usize = 8;
 
-/// Longer numbers inside a text are more often somebody's account or telephone than a count.
-const DIGITS_IN_TEXT: usize = 5;
-const DIGITS_ALONE: usize = 9;
+/// The same for a value that is replaced whole. Most passwords then have one length.
+const OPAQUE_STEP: usize = 32;
 
-const PLAIN_WORDS: [&str; 6] = ["true", "false", "True", "False", "Unknown", "null"];
+/// A text this long counts towards what an object costs, so its words are not padded.
+const LONG_TEXT_BYTES: usize = 1024;
 
-fn pattern(pattern: &str) -> Regex {
-    Regex::new(pattern).expect("a valid pattern")
-}
+/// Two short words get the same letters once in 450,000 times.
+const MIN_WORD_BYTES: usize = 4;
 
-/// A time, or the API server's own words in a 409.
-static KEPT: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(concat!(
-        r"2[0-9]{3}[-/][01][0-9][-/][0-3][0-9][T _][0-2][0-9]:[0-5][0-9]:[0-6][0-9](?:[.,][0-9]{1,9})?",
-        r"(?:Z| ?[-+][0-2][0-9]:?[0-5][0-9])?(?: UTC)?(?: m=\+[0-9]+\.[0-9]{9})?",
-        r"|(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? [0-9A-Za-z ]{6,11} [0-9:]{8} (?:GMT|UTC)(?: 2[0-9]{3})?",
-        r#"|Operation cannot be fulfilled on [A-Za-z0-9.-]+ \\*"[a-z0-9.:-]+\\*""#,
-        r"|the object has been modified(?:; please apply your changes to the latest version and try again)?",
-        r"|Apply failed with [0-9]+ conflicts?|Precondition failed(?:: UID in precondition)?|in the precondition",
-        r"|^\(combined from similar events\): ",
-    ))
-});
+/// Letters that one hash gives. A longer replacement repeats them, and so compresses well.
+const HASH_LETTERS: usize = 13;
 
 /// Dots, dashes, slashes and inner colons do not end a word, so that an address or a key is replaced whole.
-static WORD: LazyLock<Regex> = LazyLock::new(|| {
-    let letter = r#"[^\s,;:="'\\|<>(){}\[\]]"#;
-    pattern(&format!("{letter}+(?::+{letter}+)*"))
-});
+fn ends_word(c: char) -> bool {
+    matches!(c, ',' | ';' | '=' | '"' | '\'' | '\\' | '|' | '<' | '>' | '(' | ')' | '{' | '}' | '[' | ']')
+        || c.is_whitespace()
+}
 
-/// With the unit of a quantity or a duration, or the full stop of its sentence.
-static NUMBER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^-?(?<whole>[0-9]+)(?:\.[0-9]{1,9})?(?:[%smhkMGT]|ms|[KMGT]i)?\.?$"));
-
-/// Seconds, milli-, micro- or nanoseconds since the epoch, from 2017 to 2033.
-static EPOCH: LazyLock<Regex> = LazyLock::new(|| pattern(r"^1[5-9][0-9]{8}(?:\.[0-9]{1,9}|(?:[0-9]{3}){0,3})$"));
-
-/// Keyed SipHash: without the key, a guess at a value cannot be checked.
 #[derive(Default)]
-pub struct Words(RandomState);
+pub struct Words {
+    /// Keyed SipHash: without the key, a guess at a value cannot be checked.
+    key: RandomState,
+    pub names: Names,
+}
+
+/// A text that is being rewritten.
+struct Draft {
+    text: String,
+    privacy: Privacy,
+    is_long: bool,
+    original_bytes: usize,
+}
 
 impl Words {
-    pub fn text(&self, text: &str, keeps_numbers: bool) -> String {
-        let replace = |found: &Captures| {
-            let word = &found[0];
-            let digits = if word.len() == text.len() { DIGITS_ALONE } else { DIGITS_IN_TEXT };
-            let is_number = || NUMBER.captures(word).is_some_and(|number| number["whole"].len() <= digits);
-            let is_kept = PLAIN_WORDS.contains(&word) || (keeps_numbers && (is_number() || EPOCH.is_match(word)));
-            if is_kept { word.into() } else { self.word(word, word.len()) }
-        };
-        let (mut scrubbed, mut done) = (String::new(), 0);
-        for kept in KEPT.find_iter(text) {
-            scrubbed.extend([&*WORD.replace_all(&text[done..kept.start()], replace), kept.as_str()]);
-            done = kept.end();
+    pub fn replace(&mut self, text: &str, privacy: Privacy) -> String {
+        match privacy {
+            Privacy::Public => text.into(),
+            Privacy::Ordinary | Privacy::Argument if self.names.contains(text) || kept::is_schedule(text) => {
+                text.into()
+            }
+            Privacy::SecretMetadata if self.names.contains(text) || kept::is_time(text) => text.into(),
+            Privacy::SecretMetadata | Privacy::Sealed => self.opaque(text),
+            _ if privacy::mentions_credential(text) => self.word_by_word(text, Privacy::Credential),
+            _ => self.word_by_word(text, privacy),
         }
-        scrubbed + &WORD.replace_all(&text[done..], replace)
     }
 
-    /// It is valid base64 too.
+    /// One word for all of a text. It is valid base64 too.
     pub fn opaque(&self, text: &str) -> String {
-        self.word(text, 2 * LETTERS)
+        self.letters(text, text.len().next_multiple_of(OPAQUE_STEP))
     }
 
-    fn word(&self, word: &str, length: usize) -> String {
-        let hash = self.0.hash_one(word);
-        let bytes = (0..length.div_ceil(LETTERS)).flat_map(|block| self.0.hash_one((hash, block)).to_le_bytes());
-        bytes.map(|byte| char::from(b'a' + byte % 26)).collect()
+    /// Nine digits, which are too few to be taken for a time.
+    pub fn number(&self, number: &serde_json::Number) -> u64 {
+        100_000_000 + self.key.hash_one(number) % 900_000_000
+    }
+
+    fn word_by_word(&mut self, text: &str, privacy: Privacy) -> String {
+        let mut draft = Draft {
+            text: String::with_capacity(text.len()),
+            privacy,
+            is_long: text.len() >= LONG_TEXT_BYTES,
+            original_bytes: text.len(),
+        };
+        let mut done = 0;
+        for (range, is_kept) in kept::phrases(text) {
+            self.add_words(&mut draft, &text[done..range.start]);
+            done = range.end;
+            if is_kept {
+                draft.text += &text[range];
+            } else {
+                self.add_letters(&mut draft, &text[range]);
+            }
+        }
+        self.add_words(&mut draft, &text[done..]);
+        draft.text
+    }
+
+    fn add_words(&mut self, draft: &mut Draft, text: &str) {
+        for piece in text.split_inclusive(ends_word) {
+            let from_word = piece.trim_start_matches(':');
+            let word = from_word.trim_end_matches(ends_word).trim_end_matches(':');
+            draft.text += &piece[..piece.len() - from_word.len()];
+            self.add_word(draft, word);
+            draft.text += &from_word[word.len()..];
+        }
+    }
+
+    fn add_word(&mut self, draft: &mut Draft, word: &str) {
+        if word.is_empty() || self.keeps(draft, word) {
+            draft.text += word;
+        } else if draft.privacy == Privacy::Ordinary
+            && let Some((stem, ordinal)) = kept::split_ordinal(word)
+        {
+            self.add_letters(draft, stem);
+            draft.text += ordinal;
+        } else {
+            self.add_letters(draft, word);
+        }
+    }
+
+    fn keeps(&mut self, draft: &Draft, word: &str) -> bool {
+        if kept::is_constant(word) {
+            return true;
+        }
+        if draft.privacy == Privacy::Credential {
+            return false;
+        }
+        let stands_alone = word.len() == draft.original_bytes;
+        kept::is_time(word)
+            || kept::is_duration(word)
+            || (draft.privacy == Privacy::Ordinary && kept::is_amount(word, stands_alone))
+            || self.names.contains(word)
+    }
+
+    fn add_letters(&self, draft: &mut Draft, word: &str) {
+        let length =
+            if draft.is_long { word.len().max(MIN_WORD_BYTES) } else { word.len().next_multiple_of(WORD_STEP) };
+        draft.text += &self.letters(word, length);
+    }
+
+    fn letters(&self, word: &str, length: usize) -> String {
+        let mut hash = self.key.hash_one(word);
+        let mut block = String::with_capacity(HASH_LETTERS);
+        for _ in 0..HASH_LETTERS {
+            block.push(char::from(b'a' + (hash % 26) as u8));
+            hash /= 26;
+        }
+        let mut letters = block.repeat(length.div_ceil(HASH_LETTERS));
+        letters.truncate(length);
+        letters
     }
 }
