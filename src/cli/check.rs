@@ -10,14 +10,16 @@ use std::{
 
 use anyhow::{Context, Result, anyhow, bail};
 use clap::Args;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::Pid;
 use tokio::{
-    process::{Child, Command},
+    process::Command,
+    signal::unix::{SignalKind, signal},
     sync::watch,
     time::{Instant, sleep, timeout},
 };
 
 use super::{
+    descendants,
     flags::{ClusterFlags, FailOn, OutputFlag, Unasked, WatchFlags},
     session::{self, Session, say},
 };
@@ -36,14 +38,13 @@ const ARRIVAL_TIME: Duration = Duration::from_secs(1);
 /// Between looks at whether writes go on. It tells a write a second from a leader's heartbeat.
 const LOOK_TIME: Duration = Duration::from_secs(4);
 
-/// What a command gets to clean up in once we are told to stop.
-const STOP_TIME: Duration = Duration::from_secs(10);
-
 /// Watch while a command runs, and fail if a controller loops
 ///
 /// The command starts once every watch is open. If an object is still being rewritten quickly when it ends, the watch
 /// goes on until that is judged. Exits with the first that holds: 1 findings, 2 could not observe, 3 the command failed,
 /// 0 clean.
+///
+/// On SIGINT, SIGTERM or SIGHUP, the command and every process that it started get SIGTERM, and 10 s later SIGKILL.
 #[derive(Args)]
 #[command(after_help = "Examples:
   kube-hotloop check -- make test-e2e
@@ -74,7 +75,7 @@ impl Check {
         session.ready().await?;
         session.require_sight_of_namespaces()?;
 
-        let (began, mut interrupted) = (Instant::now(), Box::pin(super::interrupted()?));
+        let (began, mut interrupted) = (Instant::now(), Box::pin(interrupted_or_hung_up()?));
         say(&format!("Watching {} while the command runs.", session.coverage()));
         let ending = session.during(self.run_command(&mut interrupted)).await?;
         let mut unsettled = None;
@@ -82,7 +83,10 @@ impl Check {
             unsettled = tokio::select! {
                 settled = self.settle(&session, &pipeline.snapshots, thresholds) => settled.err(),
                 // Ctrl-C reaches the command too, which may be the first to end.
-                () = interrupted => status.success().then(|| anyhow!("interrupted before the last writes were judged")),
+                () = interrupted => {
+                    descendants::stop().await;
+                    status.success().then(|| anyhow!("interrupted before the last writes were judged"))
+                }
             };
         }
         let trouble = session::trouble(&session.last_status().await);
@@ -119,13 +123,15 @@ impl Check {
         if self.output.output == Format::Json {
             command.stdout(io::stderr());
         }
+        descendants::adopt_orphans();
         let child = command.args(arguments).kill_on_drop(true).spawn();
         let mut child = child.with_context(|| format!("cannot run {}", program.display()))?;
+        tokio::spawn(descendants::reap_orphans(child.id().and_then(|id| Pid::from_raw(id.cast_signed()))));
         tokio::select! {
             status = child.wait() => return Ok(Some(status.context("cannot wait for the command")?)),
             () = interrupted => {}
         }
-        stop(child).await;
+        descendants::stop().await;
         Ok(None)
     }
 
@@ -177,10 +183,23 @@ fn bumps(report: &Report) -> BTreeMap<(Controller, Resource), u64> {
     totals
 }
 
-/// Dropping the child kills it, if SIGTERM was not enough.
-async fn stop(mut child: Child) {
-    if let Some(pid) = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)) {
-        let _ = kill_process(pid, Signal::TERM);
-        let _ = timeout(STOP_TIME, child.wait()).await;
+/// Also ends when the terminal is closed, unless we run under `nohup`.
+fn interrupted_or_hung_up() -> Result<impl Future<Output = ()>> {
+    let interrupted = super::interrupted()?;
+    let mut hangup = None;
+    if !ignores_hangup() {
+        hangup = Some(signal(SignalKind::hangup()).context("cannot listen for signals")?);
     }
+    Ok(async move {
+        let Some(mut hangup) = hangup else { return interrupted.await };
+        tokio::select! {
+            () = interrupted => {}
+            _ = hangup.recv() => {}
+        }
+    })
+}
+
+/// A child inherits that a signal is ignored. Asking the kernel would take unsafe code.
+fn ignores_hangup() -> bool {
+    std::process::Command::new("/bin/sh").args(["-c", "kill -HUP $$"]).status().is_ok_and(|status| status.success())
 }

@@ -4,6 +4,7 @@ mod analyze;
 mod check;
 mod config;
 mod demo;
+mod descendants;
 mod explain;
 mod flags;
 mod logging;

@@ -1,7 +1,9 @@
 """`check`: its four exit codes, and that it never calls a blind run clean."""
 
 import json
+import os
 import signal
+from pathlib import Path
 
 import pytest
 from support import eventually, objects, run_cli
@@ -93,6 +95,47 @@ def test_sigterm_is_passed_on_to_the_command(start, namespace, only):
     eventually(lambda: "begun" in running.stdout)
     running.popen.send_signal(signal.SIGTERM)
     assert running.wait() == 3 and "cleaned up" in running.stdout
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGINT, signal.SIGHUP], ids=lambda ending: ending.name)
+def test_a_signal_ends_every_process_that_the_command_started(start, namespace, only, ending):
+    child, orphan, daemon = "sleep 120 & echo $!", "(sleep 120 & echo $!)", "(setsid sleep 120 & echo $!)"
+    deaf = "(trap '' TERM; sleep 120 & echo $!)" if ending == signal.SIGTERM else child
+    script = f"{child}; {orphan}; {daemon}; {deaf}; echo begun; wait"
+    # The tests themselves may run under nohup.
+    before = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    running = start("check", "-n", namespace, *only("pods"), "--", "sh", "-c", script)
+    signal.signal(signal.SIGHUP, before)
+    eventually(lambda: "begun" in running.stdout)
+    pids = [int(pid) for pid in running.stdout.split()[:4]]
+    assert all(map(is_running, pids))
+
+    running.popen.send_signal(ending)
+
+    exit_code, left = running.wait(), list(filter(is_running, pids))
+    for pid in left:
+        os.kill(pid, signal.SIGKILL)
+    assert (exit_code, left) == (3, [])
+
+
+def test_under_nohup_a_hangup_ends_nothing(start_check):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    running = start_check("pods")
+    signal.signal(signal.SIGHUP, before)
+    running.popen.send_signal(signal.SIGHUP)
+    assert running.finish() == 0
+
+
+def test_a_script_sees_its_orphan_end(check):
+    script = "pid=$(sleep 0.2 >/dev/null & echo $!); while kill -0 $pid 2>/dev/null; do sleep 0.1; done"
+    assert check("--", "timeout", "60", "sh", "-c", script).returncode == 0
 
 
 def test_with_no_cluster_the_command_is_not_run(refused, relay, tmp_path):
