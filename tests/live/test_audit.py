@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -146,6 +147,27 @@ def test_an_entry_counts_once_however_often_and_in_whatever_order_it_comes(start
 
     wait_for(lambda: conflicts(exporter, "last"), 1)
     assert conflicts(exporter) == 30
+
+
+def test_a_file_that_rotates_twice_during_a_stall_is_read_or_counted(start, namespace, tmp_path):
+    log = tmp_path / "audit.log"
+    log.touch()
+    exporter = start("--audit.file", log)
+
+    def rotate_during_a_stall(*backups):
+        exporter.popen.send_signal(signal.SIGSTOP)
+        for backup in backups:
+            append(log, lines(namespace, 2))
+            log.rename(tmp_path / backup)
+        log.write_text(lines(namespace, 1))
+        exporter.popen.send_signal(signal.SIGCONT)
+
+    rotate_during_a_stall("audit-2026-03-01T10-00-00.000.log", "audit-2026-03-01T10-00-01.000.log")
+    wait_for(lambda: conflicts(exporter), 5)
+    assert not skipped(exporter, "overload")
+
+    rotate_during_a_stall("audit-2026-03-01T10-00-02.000.log.gz", "audit-2026-03-01T10-00-03.000.log.gz")
+    wait_for(lambda: (conflicts(exporter), skipped(exporter, "overload")), (8, 1))
 
 
 def test_a_file_is_followed_through_rotation_and_truncation(start, namespace, tmp_path):

@@ -42,6 +42,10 @@ pub(super) fn follow(mut tail: Tail, intake: &Intake, sink: &Sink) {
     let mut has_warned = false;
     while !sink.is_closed() {
         let polled = tail.poll(&mut take);
+        if tail.take_loss() {
+            tracing::warn!("{name} was rotated while we were behind, and what it held is gone or compressed");
+            intake.skip(SkipReason::Overload, || format!("{name}, rotated away before it was read"));
+        }
         if let (Err(error), false) = (&polled, std::mem::replace(&mut has_warned, polled.is_err())) {
             tracing::warn!("cannot read {name}: {error}; trying on");
         }

@@ -1,5 +1,6 @@
 //! The API server's audit log as it is written: posted to our `webhook`, or appended to a `file`.
 
+mod backups;
 mod file;
 mod tail;
 mod webhook;
