@@ -10,10 +10,11 @@ use anyhow::{Result, anyhow};
 use bytes::Bytes;
 use http::{HeaderName, HeaderValue, Request, Response, header};
 use http_body_util::BodyExt;
+use jiff::Timestamp;
 use kube::{Client, Config, client::Body};
 use tokio::{sync::Mutex, time::timeout};
 
-use super::{Failure, kubeconfig::Login};
+use super::{Failure, kubeconfig::Login, plugin};
 
 /// Its first part is how the audit log and API Priority and Fairness dashboards name us.
 const USER_AGENT: &str = concat!("kube-hotloop/", env!("CARGO_PKG_VERSION"));
@@ -38,6 +39,7 @@ pub struct Api(Arc<Shared>);
 struct Shared {
     login: Login,
     server: http::Uri,
+    proxy: Option<http::Uri>,
     namespace: String,
     session: Mutex<Session>,
 }
@@ -46,6 +48,8 @@ struct Session {
     client: Client,
     /// The path and what it held.
     token_file: Option<(String, String)>,
+    /// Of what a credential plugin gave.
+    expiry: Option<Timestamp>,
     loaded: Instant,
 }
 
@@ -53,15 +57,15 @@ impl Api {
     /// Loads the credentials, and sends nothing yet.
     pub async fn new(kubeconfig: Option<&Path>, context: Option<&str>) -> Result<Self> {
         let login = Login::find(kubeconfig, context)?;
-        let config = login.config().await?;
+        let config = login.config()?;
+        let proxy = config.proxy_url.clone();
         let (server, namespace) = (config.cluster_url.clone(), config.default_namespace.clone());
         let session = Session::open(config).await.map_err(|failure| anyhow!("{failure}: {}", login.remedy()))?;
-        Ok(Self(Arc::new(Shared { login, server, namespace, session: Mutex::new(session) })))
+        Ok(Self(Arc::new(Shared { login, server, proxy, namespace, session: Mutex::new(session) })))
     }
 
-    /// The host and port, without any password that the URL holds.
     pub fn server(&self) -> &str {
-        self.0.server.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
+        host_and_port(&self.0.server)
     }
 
     /// The context's namespace, or the pod's.
@@ -72,6 +76,17 @@ impl Api {
     /// A failure to talk to the server at all, with what to do about it.
     pub fn explain(&self, failure: &Failure) -> anyhow::Error {
         let (server, remedy) = (self.server(), self.0.login.remedy());
+        if let Some(proxy) = self.0.proxy.as_ref().map(host_and_port) {
+            let route = format!("the API server at {server} through the proxy {proxy}");
+            let check = "check the proxy, and proxy-url or HTTPS_PROXY and NO_PROXY";
+            match failure {
+                Failure::Unreachable(_) | Failure::Silent => {
+                    return anyhow!("cannot reach {route}: {failure}; {check}");
+                }
+                Failure::Tls(_) => return anyhow!("cannot connect to {route}: {failure}; {check}, or {remedy}"),
+                _ => {}
+            }
+        }
         match failure {
             Failure::Status { code: 401 | 403, .. } => {
                 anyhow!("the API server at {server} refused our credentials ({failure}): {remedy}")
@@ -116,9 +131,7 @@ impl Api {
 
     async fn client(&self) -> Client {
         let mut session = self.0.session.lock().await;
-        if let Some((path, token)) = &session.token_file
-            && read_token(path).await.is_ok_and(|now| now != *token)
-        {
+        if session.is_outdated().await {
             self.reload(&mut session).await;
         }
         session.client.clone()
@@ -135,8 +148,9 @@ impl Api {
         if session.loaded.elapsed() < RELOAD_PAUSE {
             return;
         }
-        if let Some(config) = self.0.login.config().await.ok().filter(|config| config.cluster_url == self.0.server) {
-            match Session::open(config).await {
+        if let Some(config) = self.0.login.config().ok().filter(|config| config.cluster_url == self.0.server) {
+            // Every request waits for this, so a plugin that hangs must not hide that we are blind.
+            match timeout(ANSWER_TIME, Session::open(config)).await.unwrap_or(Err(Failure::Silent)) {
                 Ok(fresh) => *session = fresh,
                 Err(failure) => tracing::debug!(%failure, "cannot renew the credentials"),
             }
@@ -155,16 +169,29 @@ impl Session {
             config.auth_info.token = Some(token.as_str().into());
             token_file = Some((path, token));
         }
+        let expiry = plugin::resolve(&mut config.auth_info).await?;
         config.default_retry = false;
         config.connect_timeout = Some(CONNECT_TIME);
         config.headers.push((header::USER_AGENT, HeaderValue::from_static(USER_AGENT)));
-        // This runs the credential plugin, if there is one.
+        // This reads files, and may run an auth provider's command.
         let client = match tokio::task::spawn_blocking(|| Client::try_from(config)).await {
             Ok(client) => client?,
             Err(_) => return Err(Failure::Credentials("the credentials cannot be loaded".into())),
         };
-        Ok(Self { client, token_file, loaded: Instant::now() })
+        Ok(Self { client, token_file, expiry, loaded: Instant::now() })
     }
+
+    async fn is_outdated(&self) -> bool {
+        if let Some((path, token)) = &self.token_file {
+            return read_token(path).await.is_ok_and(|now| now != *token);
+        }
+        self.expiry.is_some_and(|expiry| expiry <= Timestamp::now())
+    }
+}
+
+/// Without any password that the URL holds.
+fn host_and_port(url: &http::Uri) -> &str {
+    url.authority().and_then(|authority| authority.as_str().rsplit('@').next()).unwrap_or_default()
 }
 
 async fn read_token(path: &str) -> std::io::Result<String> {

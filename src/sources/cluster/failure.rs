@@ -132,12 +132,9 @@ impl From<kube::Error> for Failure {
     }
 }
 
-/// kube's own texts quote a plugin's output, which may be a token.
+/// kube's own texts quote an auth provider's output, which may be a token.
 fn describe(error: &AuthError) -> String {
     match error {
-        AuthError::AuthExecStart(error) => format!("the credential plugin cannot be run: {error}"),
-        AuthError::AuthExecRun { out, .. } => format!("the credential plugin ended with {}", out.status),
-        AuthError::AuthExecParse(_) | AuthError::ExecPluginFailed => "the credential plugin gave no credentials".into(),
         AuthError::InvalidBearerToken(_) => "the token holds a line break or a control character".into(),
         AuthError::Oidc(_) => "the OIDC token cannot be renewed".into(),
         AuthError::NoValidNativeRootCA(_) => "no certificate authority is configured".into(),

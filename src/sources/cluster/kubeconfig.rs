@@ -8,9 +8,11 @@ use std::{
 use anyhow::{Context, Result, anyhow, bail};
 use kube::{
     Config,
-    config::{KubeConfigOptions, Kubeconfig, KubeconfigError},
+    config::{ExecAuthCluster, Kubeconfig, KubeconfigError},
 };
+use tokio_rustls::rustls::pki_types::{CertificateDer, pem::PemObject};
 
+use super::proxy;
 use crate::model::amounts;
 
 /// Enough to find one's context among, and still one line.
@@ -47,17 +49,14 @@ impl Login {
     }
 
     /// Reads the files anew.
-    pub async fn config(&self) -> Result<Config> {
+    pub fn config(&self) -> Result<Config> {
         match self {
             Self::InCluster => Config::incluster().map_err(|error| {
                 anyhow!("no kubeconfig, and no ServiceAccount in this pod ({error}): set automountServiceAccountToken")
             }),
-            Self::Kubeconfig { files, context } => {
-                let options = KubeConfigOptions { context: Some(context.clone()), ..KubeConfigOptions::default() };
-                Config::from_custom_kubeconfig(read(files)?, &options).await.map_err(|error| {
-                    anyhow!("{}: context {context:?}: {error}; see `kubectl config view --minify`", names(files))
-                })
-            }
+            Self::Kubeconfig { files, context } => config_of(&read(files)?, context).map_err(|error| {
+                anyhow!("{}: context {context:?}: {error}; see `kubectl config view --minify`", names(files))
+            }),
         }
     }
 
@@ -70,6 +69,41 @@ impl Login {
             }
         }
     }
+}
+
+/// kube's own loader picks a proxy by other rules than kubectl's, and fails on a NO_PROXY that kubectl accepts.
+fn config_of(kubeconfig: &Kubeconfig, context: &str) -> Result<Config> {
+    let context = kubeconfig.contexts.iter().find(|named| named.name == context);
+    let context = context.and_then(|named| named.context.as_ref()).context("it is empty")?;
+    let cluster = kubeconfig.clusters.iter().find(|named| named.name == context.cluster);
+    let cluster = cluster.and_then(|named| named.cluster.as_ref());
+    let cluster = cluster.with_context(|| format!("there is no cluster {:?}", context.cluster))?;
+    let user = kubeconfig.auth_infos.iter().find(|named| Some(&named.name) == context.user.as_ref());
+
+    let server = cluster.server.as_ref().context("its cluster has no server")?;
+    let mut config = Config::new(server.parse().context("its server is not a URL")?);
+    if let Some(namespace) = context.namespace.as_ref().filter(|namespace| !namespace.is_empty()) {
+        config.default_namespace = namespace.clone();
+    }
+    config.accept_invalid_certs = cluster.insecure_skip_tls_verify.unwrap_or(false);
+    config.disable_compression = cluster.disable_compression.unwrap_or(false);
+    config.tls_server_name = cluster.tls_server_name.clone();
+    config.proxy_url = proxy::choose(&config.cluster_url, cluster.proxy_url.as_deref(), |name| env::var(name).ok())?;
+    config.auth_info = user.and_then(|named| named.auth_info.clone()).unwrap_or_default();
+
+    // This reads the certificate authority, from its file or from the kubeconfig.
+    let loaded_cluster = ExecAuthCluster::try_from(cluster)?;
+    if let Some(pem) = &loaded_cluster.certificate_authority_data {
+        let certificates: Result<_, _> =
+            CertificateDer::pem_slice_iter(pem).map(|der| der.map(|der| der.to_vec())).collect();
+        config.root_cert = Some(certificates.context("its certificate authority is not valid PEM")?);
+    }
+    if let Some(plugin) = &mut config.auth_info.exec
+        && plugin.provide_cluster_info
+    {
+        plugin.cluster = Some(loaded_cluster);
+    }
+    Ok(config)
 }
 
 fn default_files() -> Vec<PathBuf> {

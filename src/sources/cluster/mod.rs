@@ -11,6 +11,8 @@ mod health;
 mod kubeconfig;
 mod list;
 mod page;
+mod plugin;
+mod proxy;
 mod reporter;
 mod resolve;
 mod scope;
