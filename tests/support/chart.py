@@ -84,13 +84,13 @@ def run_pod(cluster: Cluster, pod: Object, directory: Path, audit_address: str =
     for mount in container["volumeMounts"]:
         folder = directory / "volumes" / mount["name"]
         folder.mkdir(parents=True, exist_ok=True)
-        for name, text in _files_of(cluster, pod["metadata"]["namespace"], volumes[mount["name"]]).items():
+        for name, text in files_of(cluster, pod["metadata"]["namespace"], volumes[mount["name"]]).items():
             (folder / name).write_text(text)
         arguments = [argument.replace(f"={mount['mountPath']}/", f"={folder}/") for argument in arguments]
     return Exporter(directory, arguments, env={"KUBECONFIG": str(cluster.write_kubeconfig(token_of(cluster, pod)))})
 
 
-def _files_of(cluster: Cluster, namespace: str, volume: Object) -> dict[str, str]:
+def files_of(cluster: Cluster, namespace: str, volume: Object) -> dict[str, str]:
     if "configMap" in volume:
         return cluster.api.get(objects.config_map(namespace, volume["configMap"]["name"]))["data"]
     if "secret" in volume:
