@@ -37,3 +37,9 @@ pause:
     verb: patch
     arguments: --type=merge -p '{"spec":{"paused":true}}'
     source: argoproj/argo-rollouts rollout/context.go haltProgress
+logs:
+  - failed: [syncHandler error]
+    message: '^(?<reconciler>\w+) syncHandler error'
+    source: argoproj/argo-rollouts utils/controller/controller.go processNextWorkItem
+  - running: [Starting Rollout workers, Started syncing rollout]
+    source: argoproj/argo-rollouts rollout/controller.go Run, syncHandler

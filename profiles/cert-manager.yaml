@@ -40,3 +40,10 @@ conditions:
   - resource: certificates.cert-manager.io
     type: Issuing
     source: cert-manager/cert-manager pkg/apis/certmanager/v1/types_certificate.go CertificateConditionIssuing
+logs:
+  # Its requeue "due to optimistic locking" is a conflict, and no error by its own metrics.
+  - failed: [re-queuing item]
+    message: '(?:cert-manager[./](?:controller[./])?(?<reconciler>[\w-]+):? )?"?re-queuing item +due to error'
+    source: cert-manager/cert-manager pkg/controller/controller.go worker
+  - running: [due to optimistic locking on resource, '"cert-manager.controller']
+    source: cert-manager/cert-manager pkg/controller/controller.go worker

@@ -29,3 +29,9 @@ reports:
   - resource: ciliumendpointslices.cilium.io
     field: .endpoints
     source: cilium/cilium pkg/k8s/apis/cilium.io/v2alpha1/types.go CiliumEndpointSlice
+logs:
+  # Both are logged at debug only.
+  - failed: [Controller run failed]
+    source: cilium/cilium pkg/controller/controller.go runController
+  - running: [Controller func execution time]
+    source: cilium/cilium pkg/controller/controller.go runController

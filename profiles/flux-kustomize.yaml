@@ -18,3 +18,8 @@ pause:
     verb: annotate
     arguments: kustomize.toolkit.fluxcd.io/reconcile=disabled --overwrite
     source: fluxcd/kustomize-controller internal/controller/kustomization_controller.go ExclusionSelector
+logs:
+  # It returns no error to controller-runtime after this.
+  - failed: [Reconciliation failed after]
+    message: 'Reconciliation failed after \S+, next try'
+    source: fluxcd/kustomize-controller internal/controller/kustomization_controller.go Reconcile

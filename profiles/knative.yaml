@@ -16,3 +16,11 @@ conditions:
   - resource: revisions.serving.knative.dev
     type: Active
     source: knative/serving pkg/apis/serving/v1/revision_types.go RevisionConditionActive
+logs:
+  # Others log these words before controller-runtime logs its own.
+  - failed: [Reconcile error]
+    message: '\bReconcile error$'
+    line: 'knative\.dev'
+    source: knative/pkg controller/controller.go
+  - running: [knative.dev/controller]
+    source: knative/pkg controller/controller.go

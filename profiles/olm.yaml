@@ -10,3 +10,10 @@ warnings:
     source: operator-framework/operator-lifecycle-manager pkg/controller/operators/catalog/operator.go ExecutePlan
   - reason: DisabledCopiedCSVs
     source: operator-framework/operator-lifecycle-manager pkg/controller/operators/olm/operator.go createCSVCopyingDisabledEvent
+logs:
+  # Later releases use the words in client-go.yaml.
+  - failed: ["} failed"]
+    message: 'sync \{"\w+" "(?<key>[^"]+)" ?\} failed'
+    source: operator-framework/operator-lifecycle-manager pkg/lib/queueinformer/queueinformer_operator.go processNextWorkItem
+  - running: [" queueinformer_operator.go:", 'msg="operator ready"']
+    source: operator-framework/operator-lifecycle-manager pkg/lib/queueinformer/queueinformer_operator.go start

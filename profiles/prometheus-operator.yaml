@@ -25,3 +25,7 @@ pause:
     verb: patch
     arguments: --type=merge -p '{"spec":{"paused":true}}'
     source: prometheus-operator/prometheus-operator pkg/thanos/operator.go sync
+logs:
+  # It marks a failure with the words in client-go.yaml.
+  - running: [Starting Prometheus Operator, component=prometheus-controller, component=alertmanager-controller]
+    source: prometheus-operator/prometheus-operator cmd/operator/main.go, pkg/prometheus/server/operator.go

@@ -17,3 +17,10 @@ pause:
     verb: annotate
     arguments: strimzi.io/pause-reconciliation=true --overwrite
     source: strimzi/strimzi-kafka-operator user-operator/src/main/java/io/strimzi/operator/user/UserControllerLoop.java isReconciliationPausedWithAnnotation
+logs:
+  # One failure may be logged in both ways, under one number.
+  - failed: [createOrUpdate failed, Failed to reconcile]
+    line: 'Reconciliation #(?<id>[0-9]+)\([^)]*\) (?<reconciler>\w+)\((?<key>[^)]+)\):? (?:createOrUpdate failed|Failed to rec)'
+    source: strimzi/strimzi-kafka-operator cluster-operator AbstractOperator.java
+  - running: [will be checked for creation or modification, "): reconciled"]
+    source: strimzi/strimzi-kafka-operator cluster-operator AbstractOperator.java

@@ -26,11 +26,14 @@ mod parts {
     pub mod pool;
 }
 
-use std::io::Read;
+use std::{
+    io::Read,
+    sync::{Arc, LazyLock},
+};
 
 use bytes::Bytes;
 use decode::{
-    log::{Calendar, Echoes},
+    log::{Calendar, Echoes, Markers},
     records::Records,
     unpack::Unpacked,
     watch::Content,
@@ -40,6 +43,8 @@ use parts::{
     attribution,
     fingerprint::{Coder, Diff, Document, Node, Shapes},
 };
+
+static MARKERS: LazyLock<Arc<Markers>> = LazyLock::new(Markers::built_in);
 
 const KEY: u64 = 7;
 const NOW: Time = Time::from_micros(1_772_000_000_000_000);
@@ -93,7 +98,7 @@ pub fn audit(input: &[u8]) {
 /// A controller's log. Whatever is read from it must be a failure, a conflict or a refusal.
 pub fn logs(input: &[u8]) {
     let calendar = if input.len().is_multiple_of(2) { Calendar::Near(NOW) } else { Calendar::Before(NOW) };
-    let mut decoder = decode::log::Decoder::new(LogOrigin::File("operator".into()), calendar);
+    let mut decoder = decode::log::Decoder::new(LogOrigin::File("operator".into()), calendar, MARKERS.clone());
     let records = Records::new(input).flatten();
     let mut mentions = Vec::from_iter(records.filter_map(|record| decoder.push(record.stamp, record.text)));
     mentions.extend(decoder.flush());

@@ -17,7 +17,10 @@ use crate::{
     engine::Engine,
     model::{Counters, Observation, Skipped, Time},
     outputs::{Format, printable},
-    sources::files::{self, Player},
+    sources::{
+        decode::log::Markers,
+        files::{self, Player},
+    },
 };
 
 /// Diagnose saved files: recordings, `kubectl get -w -o json` output, audit logs and controllers' logs
@@ -45,9 +48,11 @@ pub struct Analyze {
 
 impl Analyze {
     pub fn run(self) -> Result<ExitCode> {
-        let mut engine = super::new_engine(config::load(self.config.as_deref())?);
+        let settings = config::load(self.config.as_deref())?;
+        let markers = Markers::new(&settings.all_profiles());
+        let mut engine = super::new_engine(settings);
         let meter = Meter::start(self.files.iter().any(|path| path == Path::new("-")))?;
-        let remarks = files::replay(&self.files, meter.progress(), &mut engine)?;
+        let remarks = files::replay(&self.files, markers, meter.progress(), &mut engine)?;
         drop(meter);
         engine.finish();
         let mut report = engine.report();

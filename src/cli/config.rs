@@ -7,8 +7,9 @@ use serde::Deserialize;
 use serde_saphyr::Spanned;
 
 use crate::{
-    model::{Settings, blank_as_default},
+    model::{LogRow, Settings, blank_as_default},
     net::Files,
+    sources::decode::log,
     yaml::{self, ConfigError},
 };
 
@@ -59,6 +60,7 @@ struct LocatedProfile {
     conditions: Vec<Rule>,
     warnings: Vec<Rule>,
     pause: Vec<Rule>,
+    logs: Vec<Spanned<LogRow>>,
 }
 
 impl Located {
@@ -95,6 +97,31 @@ fn check_profile(located: &Spanned<LocatedProfile>) -> Result<(), ConfigError> {
             return Err(ConfigError::at(row, "this row applies to nobody: name the program under `controllers`"));
         }
         check_values(row)?;
+    }
+    for row in &profile.logs {
+        check_log_row(&row.value).map_err(|message| ConfigError::at(row, message))?;
+    }
+    Ok(())
+}
+
+fn check_log_row(row: &LogRow) -> Result<(), String> {
+    let meanings = [&row.failed, &row.running, &row.silent];
+    if meanings.iter().filter(|words| !words.is_empty()).count() != 1 {
+        return Err("a row of `logs` needs exactly one of `failed`, `running` and `silent`".into());
+    }
+    if meanings.into_iter().chain([&row.unless]).flatten().any(|words| words.trim().is_empty()) {
+        return Err("empty words would match every line".into());
+    }
+    if row.failed.is_empty() && (row.message.is_some() || row.line.is_some() || !row.unless.is_empty()) {
+        return Err("`message`, `line` and `unless` go with `failed`".into());
+    }
+    for (key, pattern) in [("message", &row.message), ("line", &row.line)] {
+        if let Some(Err(error)) = pattern.as_deref().map(log::compile) {
+            // The error draws the pattern, and ends with the cause.
+            let error = error.to_string();
+            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+            return Err(format!("`{key}` is not a regular expression: {cause}"));
+        }
     }
     Ok(())
 }
@@ -247,6 +274,14 @@ mod tests {
             (
                 "profiles:\n- name: a\n  controllers: [a]\n  pause:\n  - {resource: pods, verb: delete, arguments: x}",
                 "line 5: `verb` must be",
+            ),
+            ("profiles:\n- name: a\n  logs:\n  - message: x", "line 4: a row of `logs` needs exactly one of"),
+            ("profiles:\n- name: a\n  logs:\n  - failed: oops", "line 4: expected a list"),
+            ("profiles:\n- name: a\n  logs:\n  - failed: ['']", "line 4: empty words would match every line"),
+            ("profiles:\n- name: a\n  logs:\n  - {running: [x], line: y}", "line 4: `message`, `line` and `unless` go"),
+            (
+                "profiles:\n- name: a\n  logs:\n  - {failed: [x], message: '(y'}",
+                "line 4: `message` is not a regular expression: unclosed group",
             ),
             ("just words", "line 1: expected `key: value` pairs"),
         ];

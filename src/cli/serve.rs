@@ -79,10 +79,11 @@ impl Serve {
         }
         tracing::info!(version = env!("CARGO_PKG_VERSION"), server = api.server(), "starting");
 
+        let log_options = self.pod_logs.options(&scope, &settings);
         let pipeline = Pipeline::start(super::new_engine(settings), Status::default().pending(false))?;
-        let logs = logs::follow(self.pod_logs.options(&scope), api.clone(), pipeline.sink.clone());
         tokio::spawn(warn_of_absent_namespace(api.clone(), scope.namespace.clone()));
-        let watches = Watches::new(api, scope, pipeline.sink.clone());
+        let watches = Watches::new(api.clone(), scope, pipeline.sink.clone());
+        let logs = logs::follow(log_options, api, watches.clone(), pipeline.sink.clone());
         tokio::select! {
             Err(error) = watches.run() => Err(error),
             never = audit.run(pipeline.sink.clone()) => match never {},

@@ -7,8 +7,9 @@ use clap::Args;
 
 use super::flags::namespace_name;
 use crate::{
+    model::Settings,
     net::Address,
-    sources::{audit, cluster::Scope, logs},
+    sources::{audit, cluster::Scope, decode::log::Markers, logs},
 };
 
 #[derive(Args)]
@@ -67,13 +68,14 @@ pub struct PodLogFlags {
 }
 
 impl PodLogFlags {
-    pub fn options(mut self, scope: &Scope) -> logs::Options {
+    pub fn options(mut self, scope: &Scope, settings: &Settings) -> logs::Options {
         self.namespaces.sort();
         self.namespaces.dedup();
         let namespaces = match self.selector {
             Some(_) if self.namespaces.is_empty() => vec![scope.namespace.clone()],
             _ => self.namespaces.into_iter().map(Some).collect(),
         };
-        logs::Options { namespaces, selector: self.selector.unwrap_or_default(), max_streams: self.max_streams.into() }
+        let markers = Markers::new(&settings.all_profiles());
+        logs::Options { namespaces, selector: self.selector, max_streams: self.max_streams.into(), markers }
     }
 }

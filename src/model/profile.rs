@@ -24,6 +24,8 @@ pub struct Profile {
     /// Warning Events that are no failed reconcile.
     pub warnings: Vec<WarningRow>,
     pub pause: Vec<PauseRow>,
+    /// These rows apply to every log, since a framework has no name of its own.
+    pub logs: Vec<LogRow>,
 }
 
 /// Field managers that are one program.
@@ -89,6 +91,24 @@ pub struct PauseRow {
     /// As they are typed into a shell.
     pub arguments: String,
     #[serde(default)]
+    pub source: String,
+}
+
+/// What some words in a log mean. A row has one of `failed`, `running` and `silent`.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LogRow {
+    /// A record with any of these tells of a failed reconcile, if it also passes the next three.
+    pub failed: Vec<String>,
+    /// A regular expression for the record's message. Without it or `line`, the words must be in the message.
+    pub message: Option<String>,
+    /// A regular expression for the record as it was written.
+    pub line: Option<String>,
+    pub unless: Vec<String>,
+    /// A record with any of these shows that the log would tell of a failure.
+    pub running: Vec<String>,
+    /// A record with any of these shows that it may not, whatever `running` found.
+    pub silent: Vec<String>,
     pub source: String,
 }
 

@@ -1,5 +1,6 @@
 """What a cluster in trouble does to the exporter. `Ordeal` holds each test to the same promises."""
 
+import shutil
 import socket
 import ssl
 from contextlib import ExitStack, contextmanager
@@ -77,6 +78,46 @@ def test_history_is_compacted(start_control_plane, ordeal):
     scene.recovered(missed=True, other_bumps={"unknown": 3})
     assert [scene.relists(resource) for resource in RESOURCES] == [1, 1, 1]
     assert scene.exporter.metrics().total("hotloop_objects_tracked") == tracked
+
+
+@pytest.mark.full
+def test_etcd_is_restored_from_a_backup(start_control_plane, serve, cleanup):
+    plane = start_control_plane()
+    scene = cleanup.enter_context(Ordeal(plane, serve, flags=[f"--audit.file={plane.audit_log}"]))
+    data, backup = plane.directory / "etcd", plane.directory / "backup"
+    plane.apiserver.kill()
+    plane.etcd.stop()
+    shutil.copytree(data, backup)
+    plane.etcd.start()
+    # So many revisions that the restored cluster does not get back to them within the test.
+    eventually(lambda: http("GET", f"{plane.etcd_url}/health").ok, "etcd to answer")
+    for _ in range(2000):
+        http("POST", f"{plane.etcd_url}/v3/kv/put", json={"key": "eA=="}).raise_for_status()
+    plane.apiserver.start()
+    plane.wait_ready()
+    scene.begin()
+    editor = plane.api.acting_as("editor")
+    lost = editor.patch(scene.idle[0], {"data": {"a": "lost in the restore"}})
+    editor.create(objects.config_map(scene.namespace, "lost", a="b"))
+    eventually(lambda: scene.bumps()["editor"] == 2)
+    tracked = scene.exporter.metrics().total("hotloop_objects_tracked")
+
+    plane.apiserver.kill()
+    plane.etcd.kill()
+    shutil.rmtree(data)
+    backup.rename(data)
+    plane.etcd.start()
+    plane.apiserver.start()
+    plane.wait_ready()
+
+    eventually(lambda: all(scene.relists(resource) for resource in RESOURCES), "new lists", timeout=120)
+    assert "resourceVersions went back" in scene.exporter.log()
+    again = editor.patch(scene.idle[0], {"data": {"a": "after the restore"}})
+    assert int(again["metadata"]["resourceVersion"]) < int(lost["metadata"]["resourceVersion"])
+    eventually(lambda: scene.bumps()["editor"] == 3, "a write with a lower version to count")
+    scene.recovered(missed=True, other_bumps={"editor": 3, "unknown": 2})
+    metrics = scene.exporter.metrics()
+    assert metrics.total("hotloop_objects_tracked") == tracked - 1
 
 
 def test_the_network_goes_silent(start_control_plane, ordeal):

@@ -42,6 +42,7 @@ class Ordeal:
         serve: Callable[..., Exporter],
         also_watch: Sequence[str] = (),
         plugin: bool = False,
+        flags: Sequence[str] = (),
         **options: Any,
     ) -> None:
         self.cluster, self.api, self._stack = cluster, cluster.api, ExitStack()
@@ -60,7 +61,7 @@ class Ordeal:
         user = _plugin_that_prints(self.token_file) if plugin else {"tokenFile": str(self.token_file)}
         kubeconfig.write_text(kubeconfig.read_text().replace('{"token": ""}', json.dumps(user)))
         config = {"resources": {"include": [*RESOURCES, *also_watch]}, "thresholds": {"sustainedSeconds": 10}}
-        self._start = partial(serve, "-n", self.namespace, kubeconfig=kubeconfig, config=config, **options)
+        self._start = partial(serve, "-n", self.namespace, *flags, kubeconfig=kubeconfig, config=config, **options)
         self._sent: Counter[str] = Counter()
         self._writers: list[Repeat] = []
 

@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
-use super::Failure;
+use super::failure::Failure;
+
+pub const LONGEST_WAIT: Duration = Duration::from_secs(60);
+pub const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), LONGEST_WAIT);
 
 /// Doubles from `first` to `longest`. Each wait is shortened at random, so that many clients drift apart.
 #[derive(Clone, Debug)]

@@ -7,7 +7,10 @@ use http::header;
 use kube::core::discovery::v2::{ACCEPT_AGGREGATED_DISCOVERY_V2, APIGroupDiscovery};
 use serde::{Deserialize, de::DeserializeOwned};
 
-use super::{Api, Failure, api::PROMPT_TIME};
+use super::{
+    api::{Api, PROMPT_TIME},
+    failure::Failure,
+};
 use crate::model::{Name, Resource, api_group};
 
 /// A thousand CRDs take about 1 MiB.

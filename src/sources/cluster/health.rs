@@ -2,7 +2,10 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use super::{Failure, Shared, failure::Cause};
+use super::{
+    failure::{Cause, Failure},
+    shared::Shared,
+};
 
 /// A fifth of what the kubelet asks of the same path.
 const PAUSE: Duration = Duration::from_secs(5);

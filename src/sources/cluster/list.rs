@@ -1,10 +1,13 @@
 //! Lists one resource, a page at a time.
 
 use super::{
-    Failure, Shared,
+    api::{PROMPT_TIME, Reply},
+    backoff::BACKOFF,
+    failure::Failure,
     page::{Item, Page},
     reporter::Reporter,
     scope::Target,
+    shared::Shared,
 };
 use crate::model::{Action, SkipReason};
 
@@ -46,10 +49,22 @@ pub async fn list(shared: &Shared, target: &Target, reporter: &mut Reporter, ret
     }
 }
 
+/// The resourceVersion that the server has reached, from a list of one item.
+pub async fn current_version(shared: &Shared, target: &Target) -> Result<String, Failure> {
+    let _turn = shared.openings.acquire().await;
+    let mut reply = shared.api.get_with(&target.url(&[("limit", "1")]), &[], PROMPT_TIME).await?;
+    let mut page = Page::default();
+    while let Some(chunk) = reply.prompt_chunk().await? {
+        let mut bytes = &chunk[..];
+        while page.next(&mut bytes).is_some() {}
+    }
+    Ok(page.finish()?.resource_version)
+}
+
 /// A server that sheds load is not helped by a list that starts over, so a page is asked for again.
-async fn next_page(shared: &Shared, url: &str) -> Result<super::Reply, Failure> {
+async fn next_page(shared: &Shared, url: &str) -> Result<Reply, Failure> {
     const RETRIES: usize = 5;
-    let mut backoff = super::watcher::BACKOFF;
+    let mut backoff = BACKOFF;
     for _ in 0..RETRIES {
         match shared.api.get(url).await {
             Err(failure) if failure.code() == Some(429) => tokio::time::sleep(backoff.after(&failure)).await,

@@ -1,7 +1,8 @@
 //! Lists and watches everything that the API server serves.
 //!
 //! The `supervisor` turns `discovery` and a `scope` into one `watcher` for each resource. A watcher takes turns at
-//! `list` and `stream`, and tells the rest of the program through its `reporter`. `health` notices outages for all.
+//! `list` and `stream`, and tells the rest of the program through its `reporter` and `output`.
+//! `health` notices outages for all.
 
 mod api;
 mod backoff;
@@ -10,12 +11,14 @@ mod failure;
 mod health;
 mod kubeconfig;
 mod list;
+mod output;
 mod page;
 mod plugin;
 mod proxy;
 mod reporter;
 mod resolve;
 mod scope;
+mod shared;
 mod status;
 mod stream;
 mod supervisor;
@@ -27,57 +30,21 @@ use anyhow::Result;
 pub use api::{Api, Reply};
 pub use backoff::Backoff;
 pub use failure::Failure;
-pub use page::Position;
+use output::Output;
+pub use output::Update;
 pub use resolve::{exists, find_resource};
-pub use scope::Scope;
+pub use scope::{Scope, Target};
+use shared::Shared;
 pub use status::{Phase, Status, some_of};
-use tokio::sync::{Notify, Semaphore, watch};
-
-use crate::{
-    model::{Observation, Resource, Source, WatchEvent, WatchState},
-    pipeline::{Sink, now},
+use tokio::{
+    sync::{mpsc, watch},
+    task::JoinSet,
 };
 
-/// A list is the dearest thing that we ask of the API server.
-const LISTS_AT_ONCE: usize = 3;
-
-/// Lists that failed before have a turn of their own: a broken conversion webhook holds one for a minute.
-const RETRIED_LISTS_AT_ONCE: usize = 1;
-
-/// Each is a TLS handshake, and after an outage all are due together.
-const WATCHES_OPENED_AT_ONCE: usize = 8;
-
-/// What the tasks of this source have in common.
-struct Shared {
-    api: Api,
-    sink: Sink,
-    status: watch::Sender<Status>,
-    rediscover: Notify,
-    lists: Semaphore,
-    retried_lists: Semaphore,
-    openings: Semaphore,
-}
-
-impl Shared {
-    fn outage(&self) -> Option<Failure> {
-        self.status.borrow().outage.clone()
-    }
-
-    /// One probe asks on behalf of everybody. In case it is the probe that is wrong, the wait is bounded.
-    async fn end_of_outage(&self) {
-        let mut status = self.status.subscribe();
-        let _ = tokio::time::timeout(watcher::LONGEST_WAIT, status.wait_for(|status| status.outage.is_none())).await;
-    }
-
-    fn set_phase(&self, resource: &Resource, phase: Phase) {
-        self.status
-            .send_modify(|status| drop(status.resources.get_or_insert_default().insert(resource.clone(), phase)));
-    }
-
-    async fn tell(&self, resource: &Resource, state: WatchState) {
-        self.sink.send(Observation::Watch(WatchEvent { time: now(), resource: resource.clone(), state })).await;
-    }
-}
+use crate::{
+    model::{Observation, Source},
+    pipeline::{Sink, now},
+};
 
 #[derive(Clone)]
 pub struct Watches {
@@ -87,16 +54,15 @@ pub struct Watches {
 
 impl Watches {
     pub fn new(api: Api, scope: Scope, sink: Sink) -> Self {
-        let shared = Shared {
-            api,
-            sink,
-            status: watch::Sender::default(),
-            rediscover: Notify::new(),
-            lists: Semaphore::new(LISTS_AT_ONCE),
-            retried_lists: Semaphore::new(RETRIED_LISTS_AT_ONCE),
-            openings: Semaphore::new(WATCHES_OPENED_AT_ONCE),
-        };
-        Self { shared: Arc::new(shared), scope }
+        Self { shared: Arc::new(Shared::new(api, sink)), scope }
+    }
+
+    /// Lists and watches `target` for the caller alone, until the subscription is dropped. It takes its turn with the
+    /// other watches and waits out their outages, but the engine and the status hear nothing of it.
+    pub fn subscribe(&self, target: Target) -> Subscription {
+        let (output, updates) = Output::channel();
+        let watcher = watcher::Watcher::new(self.shared.clone(), target, output);
+        Subscription { updates, _watcher: JoinSet::from_iter([watcher.run()]) }
     }
 
     pub fn status(&self) -> watch::Receiver<Status> {
@@ -129,6 +95,11 @@ impl Watches {
             never = announce_readiness(&shared) => Ok(never),
         }
     }
+}
+
+pub struct Subscription {
+    pub updates: mpsc::Receiver<Update>,
+    _watcher: JoinSet<()>,
 }
 
 /// Through the queue, so that the exporter is ready only once the engine has seen the first lists.

@@ -1,4 +1,4 @@
-//! Passes on what one resource's watcher learns: objects and gaps to the engine, its phase to `Status`, trouble to the log.
+//! Passes on what one resource's watcher learns: objects, gaps and its phase to its output, trouble to the log.
 
 use std::{sync::Arc, time::Duration};
 
@@ -6,14 +6,13 @@ use bytes::Bytes;
 use serde::Deserialize;
 use tokio::time::Instant;
 
-use super::{Failure, Phase, Shared};
-use crate::{
-    model::{
-        Action, Name, ObjectEvent, Observation, RawObject, Resource, SkipReason, Skipped, Source, WatchHealth,
-        WatchState,
-    },
-    pipeline::now,
+use super::{
+    failure::Failure,
+    output::{Output, Update},
+    shared::Shared,
+    status::Phase,
 };
+use crate::model::{Action, Name, Resource, SkipReason, WatchHealth, WatchState};
 
 /// Watches are closed, and new CRDs answer 429, as a matter of course. Trouble shorter than this is not reported.
 pub const GRACE: Duration = Duration::from_secs(3);
@@ -26,6 +25,7 @@ const WARN_AFTER: Duration = Duration::from_secs(10);
 
 pub struct Reporter {
     shared: Arc<Shared>,
+    output: Output,
     resource: Resource,
     phase: Phase,
     /// What the engine has been told, while that is `Down`.
@@ -38,9 +38,10 @@ pub struct Reporter {
 }
 
 impl Reporter {
-    pub fn new(shared: Arc<Shared>, resource: Resource) -> Self {
+    pub fn new(shared: Arc<Shared>, resource: Resource, output: Output) -> Self {
         Self {
             shared,
+            output,
             resource,
             phase: Phase::Starting,
             down: None,
@@ -60,38 +61,37 @@ impl Reporter {
     }
 
     pub async fn object(&self, action: Action, object: Bytes) {
-        let (resource, object) = (self.resource.clone(), RawObject(object));
-        let event = ObjectEvent { time: now(), resource, action, object, line: None };
-        self.shared.sink.send(Observation::Object(event)).await;
+        self.send(Update::Object(action, object)).await;
     }
 
     /// `text` is as much of the object as there is.
     pub async fn skipped(&self, reason: SkipReason, text: &[u8]) {
         let place = format!("{} {}", self.resource, name_in(text).as_deref().unwrap_or("(name unknown)"));
-        let source = if self.resource.is_events() { Source::Events } else { Source::Watch };
-        self.shared.sink.send(Observation::Skipped(Skipped { source, reason, count: 1, place })).await;
+        self.send(Update::Skipped(reason, place)).await;
     }
 
     pub async fn listing(&mut self, kind: Name) {
         if self.was_watching && self.gap_from.is_some_and(|from| from <= Instant::now()) {
-            self.note_gap();
+            self.send(Update::Gap).await;
         }
-        self.tell(WatchState::Listing { kind }).await;
+        self.set_state(WatchState::Listing { kind }).await;
     }
 
     pub async fn synced(&mut self) {
-        self.tell(WatchState::Synced).await;
+        self.set_state(WatchState::Synced).await;
     }
 
     pub async fn watching(&mut self) {
         if self.is_down() {
-            self.tell(WatchState::Resumed).await;
+            self.set_state(WatchState::Resumed).await;
         }
         if std::mem::take(&mut self.warned) {
             tracing::info!(resource = %self.resource, "watching again");
         }
-        (self.was_watching, self.gap_from, self.own_trouble_since) = (true, None, None);
-        self.set_phase(Phase::Watching);
+        self.was_watching = true;
+        self.gap_from = None;
+        self.own_trouble_since = None;
+        self.set_phase(Phase::Watching).await;
     }
 
     pub async fn down(&mut self, failure: &Failure) {
@@ -112,20 +112,20 @@ impl Reporter {
             tracing::warn!(resource = %self.resource, "cannot watch: {failure}; retrying");
         }
         if phase == Phase::Forbidden && self.was_watching {
-            self.note_gap();
+            self.send(Update::Gap).await;
         }
         let gap_from = Instant::now() + if failure.is_routine() { HARMLESS_GAP } else { Duration::ZERO };
         // What is not served is not written to.
         self.gap_from = (phase != Phase::Missing).then(|| self.gap_from.map_or(gap_from, |it| it.min(gap_from)));
         if self.down != Some(health) {
-            self.tell(WatchState::Down(health)).await;
+            self.set_state(WatchState::Down(health)).await;
         }
-        self.set_phase(phase);
+        self.set_phase(phase).await;
     }
 
     /// Lets discovery confirm a deletion before the engine hears of an error.
-    pub fn missing(&mut self) {
-        self.set_phase(Phase::Missing);
+    pub async fn missing(&mut self) {
+        self.set_phase(Phase::Missing).await;
     }
 
     /// Waits for `request`, and meanwhile reports a watch that was up as down if that takes long.
@@ -140,20 +140,20 @@ impl Reporter {
         request.await
     }
 
-    async fn tell(&mut self, state: WatchState) {
+    async fn set_state(&mut self, state: WatchState) {
         self.down = if let WatchState::Down(health) = state { Some(health) } else { None };
-        self.shared.tell(&self.resource, state).await;
+        self.send(Update::State(state)).await;
     }
 
-    fn set_phase(&mut self, phase: Phase) {
+    async fn set_phase(&mut self, phase: Phase) {
         if self.phase != phase {
             self.phase = phase.clone();
-            self.shared.set_phase(&self.resource, phase);
+            self.send(Update::Phase(phase)).await;
         }
     }
 
-    fn note_gap(&self) {
-        self.shared.status.send_if_modified(|status| status.gaps.insert(self.resource.clone()));
+    async fn send(&self, update: Update) {
+        self.output.send(&self.shared, &self.resource, update).await;
     }
 }
 

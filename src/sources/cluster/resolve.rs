@@ -3,8 +3,9 @@
 use anyhow::{Result, anyhow, bail};
 
 use super::{
-    Api, Failure,
+    api::Api,
     discovery::{Catalog, Discovery, Served},
+    failure::Failure,
     page::Page,
     scope::{Target, select},
 };

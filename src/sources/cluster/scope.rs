@@ -28,17 +28,28 @@ pub struct Target {
     pub namespaced: bool,
     pub path: String,
     pub field_selector: Option<String>,
+    pub label_selector: Option<String>,
 }
 
 impl Target {
     pub fn new(served: &Served, namespace: Option<&str>, field_selector: Option<String>) -> Self {
         let Served { resource, kind, namespaced, .. } = served.clone();
-        Self { resource, kind, namespaced, path: served.path(namespace), field_selector }
+        Self { resource, kind, namespaced, path: served.path(namespace), field_selector, label_selector: None }
+    }
+
+    /// Every server has Pods, so this takes no discovery.
+    pub fn pods(namespace: Option<&str>, field_selector: Option<String>, label_selector: Option<String>) -> Self {
+        let path = match namespace {
+            Some(namespace) => format!("/api/v1/namespaces/{namespace}/pods"),
+            None => "/api/v1/pods".into(),
+        };
+        Self { resource: "pods".into(), kind: "Pod".into(), namespaced: true, path, field_selector, label_selector }
     }
 
     pub fn url(&self, parameters: &[(&str, &str)]) -> String {
         let mut query = form_urlencoded::Serializer::new(String::new());
         query.extend_pairs(parameters).extend_pairs(self.field_selector.iter().map(|value| ("fieldSelector", value)));
+        query.extend_pairs(self.label_selector.iter().map(|value| ("labelSelector", value)));
         format!("{}?{}", self.path, query.finish())
     }
 }

@@ -5,7 +5,7 @@ use std::{
     time::Instant,
 };
 
-use super::Failure;
+use super::failure::Failure;
 use crate::model::{Resource, amounts};
 
 /// Enough to act on, and still one line.

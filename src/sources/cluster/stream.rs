@@ -6,7 +6,14 @@ use bytes::Bytes;
 use serde::Deserialize;
 use tokio::time::{Instant, MissedTickBehavior};
 
-use super::{Failure, Shared, api::PROMPT_TIME, failure::Cause, reporter::Reporter, scope::Target};
+use super::{
+    api::PROMPT_TIME,
+    failure::{Cause, Failure},
+    list::current_version,
+    reporter::Reporter,
+    scope::Target,
+    shared::Shared,
+};
 use crate::{
     model::{SkipReason, limits::LINE_BYTES},
     sources::decode::{
@@ -27,12 +34,20 @@ const QUIET_IN_OUTAGE: Duration = Duration::from_secs(10);
 /// What a change to these makes worth another discovery.
 const DEFINITIONS: [&str; 2] = ["customresourcedefinitions.apiextensions.k8s.io", "apiservices.apiregistration.k8s.io"];
 
+/// Where the next watch starts.
+#[derive(Default)]
+pub struct Cursor {
+    /// `None` if a list must come first.
+    pub version: Option<String>,
+    /// A watch has broken since the server last showed that it knows `version`. etcd may have been restored meanwhile.
+    pub was_interrupted: bool,
+}
+
 pub struct Stream<'a> {
     shared: &'a Shared,
     target: &'a Target,
     reporter: &'a mut Reporter,
-    /// Where the next watch starts; `None` if that takes a list.
-    version: &'a mut Option<String>,
+    cursor: &'a mut Cursor,
     /// Only the last object's version matters, so only that one is parsed for it.
     latest: Option<Bytes>,
     last_event: Option<Instant>,
@@ -41,13 +56,8 @@ pub struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    pub fn new(
-        shared: &'a Shared,
-        target: &'a Target,
-        reporter: &'a mut Reporter,
-        version: &'a mut Option<String>,
-    ) -> Self {
-        Self { shared, target, reporter, version, latest: None, last_event: None, doubted: false }
+    pub fn new(shared: &'a Shared, target: &'a Target, reporter: &'a mut Reporter, cursor: &'a mut Cursor) -> Self {
+        Self { shared, target, reporter, cursor, latest: None, last_event: None, doubted: false }
     }
 
     pub fn had_events(&self) -> bool {
@@ -58,15 +68,17 @@ impl<'a> Stream<'a> {
     pub async fn run(&mut self) -> Result<(), Failure> {
         let outcome = self.read().await;
         self.note_version();
+        self.cursor.was_interrupted |= outcome.is_err() || self.doubted;
         outcome
     }
 
     async fn read(&mut self) -> Result<(), Failure> {
         let lifetime = fastrand::u64(LIFETIME_SECONDS);
+        let expiry = Instant::now() + Duration::from_secs(lifetime);
         let url = self.target.url(&[
             ("watch", "true"),
             ("allowWatchBookmarks", "true"),
-            ("resourceVersion", self.version.as_deref().unwrap_or_default()),
+            ("resourceVersion", self.cursor.version.as_deref().unwrap_or_default()),
             ("timeoutSeconds", &lifetime.to_string()),
         ]);
         let request = async {
@@ -88,7 +100,10 @@ impl<'a> Stream<'a> {
                 // After a wait for the engine, what has arrived meanwhile shows that the watch was not silent.
                 biased;
                 chunk = reply.chunk() => {
-                    let Some(chunk) = chunk? else { return Ok(()) };
+                    let Some(chunk) = chunk? else {
+                        self.cursor.was_interrupted |= Instant::now() < expiry;
+                        return Ok(());
+                    };
                     let mut bytes = &chunk[..];
                     while let Some(piece) = lines.next(&mut bytes) {
                         self.handle(piece).await?;
@@ -97,7 +112,7 @@ impl<'a> Stream<'a> {
                 }
                 _ = checks.tick() => {
                     let now = Instant::now();
-                    if !self.check(opened).await || now > overdue || pace.is_broken(now) {
+                    if !self.check(opened).await? || now > overdue || pace.is_broken(now) {
                         return Ok(());
                     }
                 }
@@ -116,7 +131,10 @@ impl<'a> Stream<'a> {
                     self.reporter.watching().await;
                 }
                 self.reporter.object(action, object.clone()).await;
-                (self.latest, self.last_event, self.doubted) = (Some(object), Some(Instant::now()), false);
+                self.latest = Some(object);
+                self.last_event = Some(Instant::now());
+                self.doubted = false;
+                self.cursor.was_interrupted = false;
                 if DEFINITIONS.contains(&&*self.target.resource) {
                     self.shared.rediscover.notify_one();
                 }
@@ -129,7 +147,7 @@ impl<'a> Stream<'a> {
     }
 
     /// Returns whether to keep this connection.
-    async fn check(&mut self, opened: Instant) -> bool {
+    async fn check(&mut self, opened: Instant) -> Result<bool, Failure> {
         self.note_version();
         // An open watch outlives its credentials.
         match self.shared.outage().filter(|outage| !outage.is_about_credentials()) {
@@ -138,10 +156,29 @@ impl<'a> Stream<'a> {
                 self.reporter.down(&outage).await;
             }
             Some(_) => {}
-            None if self.doubted => return false,
-            None => self.reporter.watching().await,
+            None if self.doubted => return Ok(false),
+            None => {
+                self.confirm_version().await?;
+                self.reporter.watching().await;
+            }
         }
-        true
+        Ok(true)
+    }
+
+    /// After etcd is restored, the server accepts a watch from a version that it has not reached, and sends nothing
+    /// until it gets there. So a watch that is quiet after a break asks where the server is.
+    async fn confirm_version(&mut self) -> Result<(), Failure> {
+        if !self.cursor.was_interrupted {
+            return Ok(());
+        }
+        let current = self.reporter.while_waiting(current_version(self.shared, self.target)).await?;
+        if is_ahead(self.cursor.version.as_deref().unwrap_or_default(), &current) {
+            let resource = &self.target.resource;
+            tracing::warn!(%resource, "resourceVersions went back, as when etcd is restored; listing again");
+            return Err(Failure::Status { code: 504, cause: Some(Cause::VersionTooNew), retry_after: Duration::ZERO });
+        }
+        self.cursor.was_interrupted = false;
+        Ok(())
     }
 
     fn note_version(&mut self) {
@@ -156,8 +193,16 @@ impl<'a> Stream<'a> {
         }
         // Going on from an older version would replay writes that were already counted.
         if let Some(latest) = self.latest.take() {
-            *self.version = serde_json::from_slice::<Object>(&latest).ok().map(|it| it.metadata.resource_version);
+            self.cursor.version = serde_json::from_slice::<Object>(&latest).ok().map(|it| it.metadata.resource_version);
         }
+    }
+}
+
+/// An aggregated API's versions need not be numbers, and then say nothing.
+fn is_ahead(ours: &str, servers: &str) -> bool {
+    match (ours.parse::<u64>(), servers.parse::<u64>()) {
+        (Ok(ours), Ok(servers)) => ours > servers,
+        _ => false,
     }
 }
 
@@ -202,6 +247,12 @@ mod tests {
         let mut pace = Pace::new(start);
         (1..=events).for_each(|event| pace.heard(start + Duration::from_secs(gap) * event));
         (0..).find(|seconds| pace.is_broken(pace.last + Duration::from_secs(*seconds))).unwrap()
+    }
+
+    #[test]
+    fn versions_compare_as_numbers_or_not_at_all() {
+        assert!(is_ahead("10", "9"));
+        assert!(!is_ahead("9", "10") && !is_ahead("9", "9") && !is_ahead("9", "") && !is_ahead("b", "a"));
     }
 
     #[test]

@@ -14,10 +14,14 @@ use tokio::{
 };
 
 use super::{
-    Backoff, Phase, Scope, Shared,
+    backoff::{BACKOFF, Backoff},
     discovery::{Catalog, Discovery},
-    scope::Target,
-    watcher::{BACKOFF, Watcher},
+    failure::Failure,
+    output::Output,
+    scope::{Scope, Target},
+    shared::Shared,
+    status::Phase,
+    watcher::Watcher,
 };
 use crate::model::{Resource, WatchState};
 
@@ -85,7 +89,7 @@ impl Supervisor {
                     if self.shared.outage().is_some() {
                         self.shared.end_of_outage().await;
                         backoff.reset();
-                    } else if failure.code().is_some() || failure == super::Failure::Malformed {
+                    } else if failure.code().is_some() || failure == Failure::Malformed {
                         tracing::warn!("cannot discover resources: {failure}; retrying");
                     }
                     sleep(backoff.after(&failure)).await;
@@ -115,7 +119,7 @@ impl Supervisor {
         self.broken = catalog.broken;
         for resource in &gone {
             self.stop(resource).await;
-            self.shared.tell(resource, WatchState::Gone).await;
+            self.shared.send_state(resource, WatchState::Gone).await;
             tracing::info!(%resource, "no longer served");
         }
         let is_new = |target: &Target| match self.running.get(&target.resource) {
@@ -162,7 +166,7 @@ impl Supervisor {
         });
         for target in targets {
             tracing::debug!(path = target.path, "starting to watch");
-            let task = tokio::spawn(Watcher::new(self.shared.clone(), target.clone()).run());
+            let task = tokio::spawn(Watcher::new(self.shared.clone(), target.clone(), Output::Engine).run());
             self.running.insert(target.resource.clone(), Running { target, task });
         }
     }

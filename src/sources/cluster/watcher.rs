@@ -5,15 +5,15 @@ use std::{sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep};
 
 use super::{
-    Backoff, Failure, Shared,
+    backoff::{BACKOFF, Backoff},
+    failure::{Cause, Failure},
     list::list,
+    output::Output,
     reporter::{GRACE, Reporter},
     scope::Target,
-    stream::Stream,
+    shared::Shared,
+    stream::{Cursor, Stream},
 };
-
-pub const LONGEST_WAIT: Duration = Duration::from_secs(60);
-pub const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), LONGEST_WAIT);
 
 /// A cluster may forbid hundreds of resources for good, and each try is a 403 in its audit log.
 const NEVER_PERMITTED: Backoff = Backoff::new(Duration::from_secs(20), Duration::from_secs(600));
@@ -34,8 +34,7 @@ pub struct Watcher {
     shared: Arc<Shared>,
     target: Target,
     reporter: Reporter,
-    /// Where the next watch starts; `None` if a list must come first.
-    version: Option<String>,
+    cursor: Cursor,
     backoff: Backoff,
     forbidden: Backoff,
     relists: Backoff,
@@ -46,12 +45,12 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(shared: Arc<Shared>, target: Target) -> Self {
+    pub fn new(shared: Arc<Shared>, target: Target, output: Output) -> Self {
         Self {
-            reporter: Reporter::new(shared.clone(), target.resource.clone()),
+            reporter: Reporter::new(shared.clone(), target.resource.clone(), output),
             shared,
             target,
-            version: None,
+            cursor: Cursor::default(),
             backoff: BACKOFF,
             forbidden: NEVER_PERMITTED,
             relists: BACKOFF,
@@ -64,7 +63,7 @@ impl Watcher {
 
     pub async fn run(mut self) {
         loop {
-            let outcome = if self.version.is_none() { self.list().await } else { self.watch().await };
+            let outcome = if self.cursor.version.is_none() { self.list().await } else { self.watch().await };
             if let Err(failure) = outcome {
                 tracing::debug!(resource = %self.target.resource, %failure, "request failed");
                 self.recover(failure).await;
@@ -75,7 +74,7 @@ impl Watcher {
     async fn list(&mut self) -> Result<(), Failure> {
         let listed = list(&self.shared, &self.target, &mut self.reporter, self.list_failed).await;
         self.list_failed = listed.is_err();
-        self.version = Some(listed?);
+        self.cursor = Cursor { version: Some(listed?), was_interrupted: false };
         if self.listed.replace(Instant::now()).is_none_or(|before| before.elapsed() > RECENT_LIST) {
             self.relists.reset();
         }
@@ -83,15 +82,18 @@ impl Watcher {
     }
 
     async fn watch(&mut self) -> Result<(), Failure> {
-        let (began, was_watching) = (Instant::now(), self.reporter.was_watching());
-        let mut stream = Stream::new(&self.shared, &self.target, &mut self.reporter, &mut self.version);
+        let began = Instant::now();
+        let was_watching = self.reporter.was_watching();
+        let mut stream = Stream::new(&self.shared, &self.target, &mut self.reporter, &mut self.cursor);
         let outcome = stream.run().await;
-        let moved_on =
-            stream.had_events() && self.version.is_some() && outcome.as_ref().err().and_then(Failure::code).is_none();
+        let moved_on = stream.had_events()
+            && self.cursor.version.is_some()
+            && outcome.as_ref().err().and_then(Failure::code).is_none();
         let steady = began.elapsed() > STEADY && outcome != Err(Failure::Silent);
         if steady || moved_on {
             self.backoff.reset();
-            (self.failing_since, self.server_errors) = (None, 0);
+            self.failing_since = None;
+            self.server_errors = 0;
         }
         if steady || self.reporter.was_watching() != was_watching {
             self.forbidden = ONCE_PERMITTED;
@@ -106,7 +108,7 @@ impl Watcher {
         let code = failure.code();
         self.server_errors = if code == Some(500) { self.server_errors + 1 } else { 0 };
         if failure.needs_new_list() || code == Some(404) || self.server_errors >= ERRORS_BEFORE_LIST {
-            self.version = None;
+            self.cursor.version = None;
         }
         let mut wait = if code == Some(403) { self.forbidden.next() } else { self.backoff.after(&failure) };
         if failure.needs_new_list() && self.listed.is_some_and(|listed| listed.elapsed() < RECENT_LIST) {
@@ -114,11 +116,11 @@ impl Watcher {
         }
         let failing_for = self.failing_since.get_or_insert_with(Instant::now).elapsed();
         let outage = self.shared.outage().is_some();
-        if code == Some(403) || outage || failing_for + wait > GRACE {
+        if code == Some(403) || outage || failure.cause() == Some(Cause::VersionTooNew) || failing_for + wait > GRACE {
             self.reporter.down(&failure).await;
         }
         if code == Some(404) {
-            self.reporter.missing();
+            self.reporter.missing().await;
             self.shared.rediscover.notify_one();
         }
         if outage && code != Some(403) {

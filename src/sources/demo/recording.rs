@@ -11,7 +11,7 @@ use crate::{
     model::{Action, LogOrigin, Name, ObjectEvent, Observation, Resource, Time},
     sources::decode::{
         audit,
-        log::{self, Calendar, Echoes},
+        log::{self, Calendar, Echoes, Markers},
         watch::{self, Content},
     },
 };
@@ -81,7 +81,8 @@ fn decode(line: &str) -> Result<Option<Observation>> {
 }
 
 fn decode_log(lines: &[&str], origin: &LogOrigin, near: Time) -> Vec<Observation> {
-    let (mut decoder, mut echoes) = (log::Decoder::new(origin.clone(), Calendar::Near(near)), Echoes::default());
+    let (mut decoder, mut echoes) =
+        (log::Decoder::new(origin.clone(), Calendar::Near(near), Markers::built_in()), Echoes::default());
     let mut mentions: Vec<_> = lines.iter().filter_map(|line| decoder.push(None, line.to_string())).collect();
     mentions.extend(decoder.flush());
     mentions.into_iter().filter_map(|mention| Some(Observation::Log(Box::new(echoes.news(mention)?)))).collect()

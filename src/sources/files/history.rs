@@ -1,9 +1,12 @@
 //! Audit logs, controller logs and lists of Events: read in any order, then played by time, each entry once.
 
-use std::io::{self, BufRead};
+use std::{
+    io::{self, BufRead},
+    sync::Arc,
+};
 
 use anyhow::{Context, Result};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -15,7 +18,7 @@ use crate::{
     sources::decode::{
         Recent, audit,
         kind::Kind,
-        log::{self, Calendar, Echoes, Mention},
+        log::{self, Calendar, Echoes, Markers, Mention},
         object::{self, Head},
         records::{ReadError, Record, Records},
         watch::{self, Content},
@@ -54,11 +57,12 @@ impl Opening {
     }
 }
 
-#[derive(Default)]
 pub struct History {
+    markers: Arc<Markers>,
     sorter: Sorter,
     has_audit: bool,
-    logs: HashSet<LogOrigin>,
+    /// Whether a profile knows each.
+    logs: HashMap<LogOrigin, bool>,
 }
 
 pub struct File {
@@ -71,6 +75,10 @@ pub struct File {
 }
 
 impl History {
+    pub fn new(markers: Arc<Markers>) -> Self {
+        Self { markers, sorter: Sorter::default(), has_audit: false, logs: HashMap::default() }
+    }
+
     pub fn is_empty(&self) -> bool {
         !self.has_audit && self.logs.is_empty()
     }
@@ -85,7 +93,9 @@ impl History {
         let sources = sources.into_iter().filter(|(_, given)| *given).map(|(source, _)| Opening::Source(source));
         let mut logs = Vec::from_iter(self.logs);
         logs.sort();
-        let opening = sources.chain(logs.into_iter().map(Opening::Log)).collect();
+        let opening = sources
+            .chain(logs.into_iter().filter(|(_, known)| *known).map(|(origin, _)| Opening::Log(origin)))
+            .collect();
         let items = self.sorter.sorted().context(NO_ROOM)?;
         Ok(Playback { items, opening, seen: Recent::default(), echoes: Echoes::default() })
     }
@@ -164,7 +174,9 @@ impl Reading<'_> {
     }
 
     fn take_log_line(&mut self, record: Record) -> io::Result<()> {
-        let log = self.log.get_or_insert_with(|| log::Decoder::new(self.file.origin.clone(), self.file.calendar));
+        let log = self.log.get_or_insert_with(|| {
+            log::Decoder::new(self.file.origin.clone(), self.file.calendar, self.history.markers.clone())
+        });
         log.push(record.stamp, record.text).map_or(Ok(()), |mention| self.add_mention(mention))
     }
 
@@ -174,7 +186,7 @@ impl Reading<'_> {
         if self.file.is_surely_a_log {
             log.span().into_iter().flat_map(|(first, last)| [first, last]).for_each(|time| self.cover(time));
             if self.history.logs.len() < LOGS {
-                self.history.logs.insert(self.file.origin.clone());
+                *self.history.logs.entry(self.file.origin.clone()).or_default() |= log.is_recognized();
             }
         }
         Ok(())

@@ -20,7 +20,7 @@ use clock::Clock;
 use history::History;
 use stream::Streams;
 
-use super::decode::records::ReadError;
+use super::decode::{log::Markers, records::ReadError};
 use crate::model::{Name, Observation, SkipReason, Skipped, Source, Time};
 
 /// What the files are played to.
@@ -45,9 +45,14 @@ pub struct Progress {
 }
 
 /// Returns what the user should know about the input, in whole sentences. Fails if none of it is usable.
-pub fn replay(paths: &[PathBuf], progress: &Arc<Progress>, player: &mut impl Player) -> Result<Vec<String>> {
+pub fn replay(
+    paths: &[PathBuf],
+    markers: Arc<Markers>,
+    progress: &Arc<Progress>,
+    player: &mut impl Player,
+) -> Result<Vec<String>> {
     let mut remarks = Remarks::default();
-    let mut history = History::default();
+    let mut history = History::new(markers);
     let streams = inputs::read(paths, progress, &mut history, &mut remarks)?;
     let mut streams = Streams::new(streams, &mut remarks);
     let mut history = history.sorted()?;

@@ -8,15 +8,22 @@ use tokio::{
 };
 
 use super::{
-    BACKOFF, Reading, STEADY, Shared,
     pod::{Pod, Run},
-    query,
     reader::Reader,
+    shared::{Shared, StreamState},
 };
 use crate::{
     model::{LogOrigin, Name, Observation, SkipReason, Time},
-    sources::cluster::{Failure, Reply},
+    sources::cluster::{Backoff, Failure, Reply},
 };
+
+const BACKOFF: Backoff = Backoff::new(Duration::from_secs(1), Duration::from_secs(30));
+
+/// A connection that lasted this long did not fail, and the next may follow at once.
+const STEADY: Duration = Duration::from_secs(10);
+
+/// A framework announces itself as its program starts, within this much of the log.
+const HEAD_BYTES: usize = 128 << 10;
 
 /// A record that has had no further line for this long is whole.
 const RECORD_TIME: Duration = Duration::from_secs(1);
@@ -27,7 +34,7 @@ const SILENCE: Duration = Duration::from_secs(300);
 /// For the last lines of a pod that is gone.
 const FAREWELL: Duration = Duration::from_secs(2);
 
-pub(super) struct Follower {
+pub struct Follower {
     shared: Arc<Shared>,
     origin: LogOrigin,
     path: String,
@@ -35,7 +42,7 @@ pub(super) struct Follower {
     /// `namespace/pod/container`
     place: String,
     reader: Reader,
-    reading: Reading,
+    state: StreamState,
     has_connected: bool,
 }
 
@@ -43,13 +50,13 @@ impl Follower {
     pub fn new(shared: Arc<Shared>, pod: &Pod, container: &Name, since: Time) -> Self {
         let (namespace, name, origin) = (&pod.metadata.namespace, &pod.metadata.name, pod.origin());
         Self {
-            shared,
             path: format!("/api/v1/namespaces/{namespace}/pods/{name}/log"),
             container: container.clone(),
             place: format!("{namespace}/{name}/{container}"),
-            reader: Reader::new(origin.clone(), since),
+            reader: Reader::new(origin.clone(), since, shared.markers.clone()),
+            shared,
             origin,
-            reading: Reading::Idle,
+            state: StreamState::Idle,
             has_connected: false,
         }
     }
@@ -66,7 +73,7 @@ impl Follower {
             () = gone => {}
         }
         self.flush().await;
-        self.set(Reading::Idle).await;
+        self.set(StreamState::Idle).await;
     }
 
     async fn each_run(&mut self, mut run: watch::Receiver<Run>) {
@@ -83,7 +90,7 @@ impl Follower {
             self.until_stopped(&mut run).await;
             drop(turn);
             self.flush().await;
-            self.set(Reading::Idle).await;
+            self.set(StreamState::Idle).await;
             if run.changed().await.is_err() {
                 return;
             }
@@ -118,27 +125,48 @@ impl Follower {
     /// The container may have restarted since we last read it, with lines of the run before still unread. They are
     /// asked for after the new run, so that no restart can come between the two, and are read first.
     async fn connect(&mut self, has_restarted: bool) -> Result<(), Failure> {
-        let current = self.request("follow").await?;
+        let current = self.request_since("follow").await?;
+        if !self.has_connected {
+            self.read_head().await?;
+        }
         if std::mem::replace(&mut self.has_connected, true) || has_restarted {
-            match self.request("previous").await {
+            match self.request_since("previous").await {
                 Ok(previous) => self.read(previous).await?,
                 Err(failure) if matches!(failure.code(), Some(400 | 404)) => {}
                 Err(failure) => return Err(failure),
             }
         }
-        self.set(Reading::Open).await;
         self.read(current).await
     }
 
-    async fn request(&self, flag: &str) -> Result<Reply, Failure> {
-        let since = self.reader.since();
-        let query =
-            query(&[("container", &self.container), ("timestamps", "true"), ("sinceTime", &since), (flag, "true")]);
+    /// An idle controller may log nothing more for days, so only its first lines tell whether that means no errors.
+    async fn read_head(&mut self) -> Result<(), Failure> {
+        let mut reply = self.request(&[("limitBytes", &HEAD_BYTES.to_string())]).await?;
+        let mut head = Vec::new();
+        while head.len() < HEAD_BYTES
+            && let Some(chunk) = reply.prompt_chunk().await?
+        {
+            head.extend_from_slice(&chunk);
+        }
+        self.reader.sample(&head);
+        Ok(())
+    }
+
+    async fn request_since(&self, flag: &str) -> Result<Reply, Failure> {
+        self.request(&[("sinceTime", &self.reader.since()), (flag, "true")]).await
+    }
+
+    async fn request(&self, parameters: &[(&str, &str)]) -> Result<Reply, Failure> {
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs([("container", &*self.container), ("timestamps", "true")])
+            .extend_pairs(parameters)
+            .finish();
         self.shared.api.get(&format!("{}?{query}", self.path)).await
     }
 
     async fn read(&mut self, mut reply: Reply) -> Result<(), Failure> {
         self.reader.begin();
+        self.set_open().await;
         loop {
             let chunk = match timeout(RECORD_TIME, reply.chunk()).await {
                 Ok(chunk) => chunk?,
@@ -150,31 +178,45 @@ impl Follower {
             let Some(chunk) = chunk else { break };
             let mut bytes = &chunk[..];
             while let Some(record) = self.reader.next(&mut bytes) {
+                self.set_open().await;
                 self.shared.sink.send(Observation::Log(Box::new(record))).await;
             }
+            self.set_open().await;
         }
         self.flush().await;
         Ok(())
     }
 
     async fn flush(&mut self) {
-        if let Some(record) = self.reader.flush() {
+        let record = self.reader.flush();
+        if matches!(self.state, StreamState::Measured | StreamState::Unrecognized) {
+            self.set_open().await;
+        }
+        if let Some(record) = record {
             self.shared.sink.send(Observation::Log(Box::new(record))).await;
         }
     }
 
     async fn fail(&mut self, failure: &Failure) {
-        if self.reading != Reading::Failing {
+        if self.state != StreamState::Failing {
             let remedy = match failure.code() {
                 Some(403) => "grant get on pods/log (chart value logs.namespaces)",
                 _ => "trying on",
             };
             tracing::warn!("cannot read the log of {}: {failure}; {remedy}", self.place);
         }
-        self.set(Reading::Failing).await;
+        self.set(StreamState::Failing).await;
     }
 
-    async fn set(&mut self, reading: Reading) {
-        self.shared.change(&self.origin, &mut self.reading, reading).await;
+    async fn set_open(&mut self) {
+        let state = if self.reader.is_recognized() { StreamState::Measured } else { StreamState::Unrecognized };
+        self.set(state).await;
+    }
+
+    async fn set(&mut self, state: StreamState) {
+        let before = std::mem::replace(&mut self.state, state);
+        if before != state {
+            self.shared.change_stream(&self.origin, before, state).await;
+        }
     }
 }

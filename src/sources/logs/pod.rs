@@ -20,7 +20,6 @@ pub struct Metadata {
     pub namespace: Name,
     pub name: Name,
     pub uid: Name,
-    pub resource_version: String,
     labels: BTreeMap<String, String>,
     owner_references: Vec<Owner>,
 }

@@ -1,10 +1,12 @@
 //! One container's log, over any number of connections, into records: each line once.
 
+use std::sync::Arc;
+
 use crate::{
     model::{LogOrigin, LogRecord, Time},
     sources::decode::{
         lines::Lines,
-        log::{Calendar, Decoder, Echoes, Mention, RECORD_BYTES},
+        log::{Calendar, Decoder, Echoes, Markers, Mention, RECORD_BYTES},
         prefix,
     },
 };
@@ -24,9 +26,19 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn new(origin: LogOrigin, since: Time) -> Self {
-        let (lines, decoder) = (Lines::new(RECORD_BYTES), Decoder::new(origin, Calendar::Near(since)));
-        Self { lines, decoder, echoes: Echoes::default(), place: (since, 0), repeats: None }
+    pub fn new(origin: LogOrigin, since: Time, markers: Arc<Markers>) -> Self {
+        let decoder = Decoder::new(origin, Calendar::Near(since), markers);
+        Self { lines: Lines::new(RECORD_BYTES), decoder, echoes: Echoes::default(), place: (since, 0), repeats: None }
+    }
+
+    pub fn is_recognized(&self) -> bool {
+        self.decoder.is_recognized()
+    }
+
+    /// Learns the log's framework from older lines, and counts none of them.
+    pub fn sample(&mut self, bytes: &[u8]) {
+        let text = String::from_utf8_lossy(bytes);
+        self.decoder.sample(text.lines().map(|line| prefix::strip(line.into()).text));
     }
 
     /// What to ask for as `sinceTime`.
@@ -36,7 +48,8 @@ impl Reader {
 
     /// For each new connection. A line that the last one cut off will come again.
     pub fn begin(&mut self) {
-        (self.lines, self.repeats) = (Lines::new(RECORD_BYTES), Some(self.place.1));
+        self.lines = Lines::new(RECORD_BYTES);
+        self.repeats = Some(self.place.1);
     }
 
     /// Takes from the front of `bytes` until a record is whole. `None` means that all were taken.
@@ -94,7 +107,7 @@ mod tests {
     }
 
     fn reader() -> Reader {
-        Reader::new(LogOrigin::File("op".into()), Time::parse("2026-03-01T10:00:00.2Z").unwrap())
+        Reader::new(LogOrigin::File("op".into()), Time::parse("2026-03-01T10:00:00.2Z").unwrap(), Markers::built_in())
     }
 
     fn connect(reader: &mut Reader, text: &str) -> Vec<LogRecord> {
@@ -115,6 +128,16 @@ mod tests {
             assert_eq!(records.iter().map(|record| &*record.subject.name).collect::<String>(), "abbcd", "{cut}");
             assert_eq!(reader.since(), "2026-03-01T10:00:00Z");
         }
+    }
+
+    #[test]
+    fn a_sample_tells_the_framework_and_counts_nothing() {
+        let mut reader = reader();
+        reader.sample(b"2026-03-01T09:00:00Z listening on :8080\n");
+        assert!(!reader.is_recognized());
+        reader.sample(line("00.3", "a").as_bytes());
+        assert!(reader.is_recognized());
+        assert_eq!(connect(&mut reader, ""), []);
     }
 
     #[test]

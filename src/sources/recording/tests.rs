@@ -223,7 +223,11 @@ impl Player for Tape {
 }
 
 fn play(file: &Path, player: &mut impl Player) {
-    assert_eq!(files::replay(&[file.into()], &Default::default(), player).unwrap(), [""; 0]);
+    assert_eq!(
+        files::replay(&[file.into()], crate::sources::decode::log::Markers::built_in(), &Default::default(), player)
+            .unwrap(),
+        [""; 0]
+    );
 }
 
 fn saved(text: &str) -> tempfile::NamedTempFile {

@@ -1,4 +1,5 @@
-//! One 409 is often logged twice: by the reconciler that met it, then by the framework that it was returned to.
+//! One 409 is often logged twice: by the reconciler that met it, then by the framework that it was returned to. So are
+//! some failures, and an informer's refused list.
 
 use std::collections::VecDeque;
 
@@ -14,15 +15,19 @@ const SAME_MOMENT_SECONDS: f64 = 0.002;
 /// Two lines of one reconcile may be this far apart in a log that has only whole seconds.
 const SAME_RECONCILE_SECONDS: f64 = 1.0;
 
+/// A program may update the object's status between two lines about one failure.
+const SAME_FAILURE_SECONDS: f64 = 60.0;
+
 /// More workers than this do not meet a 409 in the same moment.
 const REMEMBERED: usize = 64;
 
 #[derive(Default)]
 pub struct Echoes {
     /// The last line about each recent 409.
-    recent: VecDeque<Mention>,
-    /// The recent lines about a refused list or watch. client-go logs each twice.
-    refused_reads: VecDeque<Mention>,
+    conflicts: Recent,
+    /// The recent failures whose reconcile has an id.
+    failures: Recent,
+    refused_reads: Recent,
 }
 
 impl Echoes {
@@ -30,37 +35,59 @@ impl Echoes {
     pub fn news(&mut self, mention: Mention) -> Option<LogRecord> {
         let mut record = mention.record.clone();
         if !record.reconcile_failed && record.conflict.is_none() {
-            return self.is_new_refusal(mention).then_some(record);
+            if self.refused_reads.take(|earlier| mention.repeats_refusal(earlier)).is_some() {
+                return None;
+            }
+            self.refused_reads.push(mention);
+            return Some(record);
+        }
+        if record.reconcile_failed && mention.reconcile.is_some() {
+            match self.failures.take(|earlier| mention.repeats_failure(earlier)) {
+                Some(earlier) if earlier.record.conflict.is_some() => return None,
+                Some(_) => record.reconcile_failed = false,
+                None => self.failures.push(mention.clone()),
+            }
         }
         if record.conflict.is_some() {
-            if let Some(first) = self.recent.iter().rposition(|earlier| mention.echoes(earlier)) {
-                self.recent.remove(first);
+            let earlier = self.conflicts.take(|earlier| mention.repeats_conflict(earlier));
+            if earlier.is_some() {
                 record.conflict = None;
-            } else if self.recent.len() == REMEMBERED {
-                self.recent.pop_front();
             }
-            // A framework has the last word.
-            if !record.reconcile_failed {
-                self.recent.push_back(mention);
+            // One line at most follows the framework's. Any further line is about the next reconcile.
+            if !earlier.is_some_and(|earlier| earlier.record.reconcile_failed) {
+                self.conflicts.push(mention);
             }
         }
         (record.reconcile_failed || record.conflict.is_some()).then_some(record)
     }
+}
 
-    fn is_new_refusal(&mut self, mention: Mention) -> bool {
-        if let Some(first) = self.refused_reads.iter().rposition(|earlier| mention.repeats_refusal(earlier)) {
-            self.refused_reads.remove(first);
-            return false;
+#[derive(Default)]
+struct Recent(VecDeque<Mention>);
+
+impl Recent {
+    fn push(&mut self, mention: Mention) {
+        if self.0.len() == REMEMBERED {
+            self.0.pop_front();
         }
-        if self.refused_reads.len() == REMEMBERED {
-            self.refused_reads.pop_front();
-        }
-        self.refused_reads.push_back(mention);
-        true
+        self.0.push_back(mention);
+    }
+
+    /// Removes the latest line that is `wanted`.
+    fn take(&mut self, wanted: impl Fn(&Mention) -> bool) -> Option<Mention> {
+        let position = self.0.iter().rposition(wanted)?;
+        self.0.remove(position)
     }
 }
 
 impl Mention {
+    fn repeats_failure(&self, earlier: &Self) -> bool {
+        self.reconcile == earlier.reconcile
+            && self.record.origin == earlier.record.origin
+            && self.statement != earlier.statement
+            && self.record.time.seconds_since(earlier.record.time) <= SAME_FAILURE_SECONDS
+    }
+
     fn repeats_refusal(&self, earlier: &Self) -> bool {
         self.record.origin == earlier.record.origin
             && self.record.refused == earlier.record.refused
@@ -68,7 +95,7 @@ impl Mention {
             && self.record.time.seconds_since(earlier.record.time) <= RETURN_SECONDS
     }
 
-    fn echoes(&self, earlier: &Self) -> bool {
+    fn repeats_conflict(&self, earlier: &Self) -> bool {
         fn agree<T: PartialEq>(one: Option<T>, other: Option<T>) -> bool {
             one.zip(other).is_none_or(|(one, other)| one == other)
         }
@@ -80,7 +107,8 @@ impl Mention {
             (true, None) => RETURN_SECONDS,
             (false, _) => SAME_MOMENT_SECONDS,
         };
-        this.origin == that.origin
+        !(this.reconcile_failed && that.reconcile_failed)
+            && this.origin == that.origin
             && self.statement != earlier.statement
             && this.time.seconds_since(that.time) <= patience
             && agree(self.reconcile, earlier.reconcile)

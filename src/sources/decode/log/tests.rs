@@ -1,19 +1,26 @@
 //! Each framework's line, as its source formats it, in the encodings that it is met in.
 
+use std::sync::Arc;
+
 use super::{super::records::Records, *};
+use crate::model::{Conflict, LogOrigin, LogRecord, RefusedRequest, Time};
 
 const STALE: &str = r#"Operation cannot be fulfilled on widgets.shop.io "web": the object has been modified; please apply your changes to the latest version and try again"#;
 const KLOG: &str = "E0301 10:00:00.500000       1 controller.go:316]";
 
-/// A record as `failed 409 (refusal) reconciler group/kind namespace/name`, without the parts that it lacks.
-fn read(log: &str) -> Vec<String> {
+fn decode(log: &str, markers: Arc<Markers>) -> (Decoder, Vec<LogRecord>) {
     let log = log.replace("KLOG", KLOG).replace("'STALE'", &format!("{STALE:?}")).replace("STALE", STALE);
     let near = Time::parse("2026-03-01T00:00:00Z").unwrap();
-    let mut decoder = Decoder::new(LogOrigin::File("op".into()), Calendar::Near(near));
+    let mut decoder = Decoder::new(LogOrigin::File("op".into()), Calendar::Near(near), markers);
     let records = Records::new(log.as_bytes()).map(Result::unwrap);
     let mut mentions: Vec<_> = records.filter_map(|record| decoder.push(record.stamp, record.text)).collect();
     mentions.extend(decoder.flush());
     let mut echoes = Echoes::default();
+    (decoder, mentions.into_iter().filter_map(|mention| echoes.news(mention)).collect())
+}
+
+/// A record as `failed 409 (refusal) reconciler group/kind namespace/name`, without the parts that it lacks.
+fn read(log: &str) -> Vec<String> {
     let show = |LogRecord { reconciler, subject, reconcile_failed, conflict, refused, .. }| {
         let parts = [
             if reconcile_failed { "failed".into() } else { String::new() },
@@ -28,7 +35,7 @@ fn read(log: &str) -> Vec<String> {
         ];
         parts.into_iter().filter(|part| !["", "/"].contains(&&**part)).collect::<Vec<_>>().join(" ")
     };
-    mentions.into_iter().filter_map(|mention| echoes.news(mention)).map(show).collect()
+    decode(log, Markers::built_in()).1.into_iter().map(show).collect()
 }
 
 #[track_caller]
@@ -243,4 +250,149 @@ fn a_409_that_is_logged_and_then_returned_counts_once() {
     assert_eq!(read(&format!("{own}\n{own}\n{returned}")), ["stale", "stale", "failed"]);
     assert_eq!(read(&format!("{returned}\n{returned}")), ["failed stale", "failed stale"]);
     assert_eq!(read(&format!("{own}\n{}", returned.replace("\"1\"", "\"2\""))), ["stale", "failed stale"]);
+}
+
+#[test]
+fn a_409_that_is_logged_again_after_the_failure_counts_once() {
+    let start = r#"time="2026-03-01T10:00:00Z" level=error"#;
+    let error = STALE.replace('"', "\\\"");
+    let round = format!(
+        "{start} msg=\"roCtx.reconcile err {error}\" namespace=shop rollout=web\n\
+         {start} msg=\"rollout syncHandler error: {error}\" namespace=shop rollout=web\n\
+         {start} msg=\"{error}\\n\" error=\"<nil>\"\n"
+    );
+    assert_eq!(read(&round.repeat(2)), ["stale shop/", "failed rollout shop/web"].repeat(2));
+}
+
+#[test]
+fn two_reconciles_within_one_second_are_two_conflicts() {
+    let round = "KLOG cannot update: STALE\nKLOG error syncing 'shop/web': STALE\n";
+    assert_eq!(read(&round.repeat(3)).iter().filter(|record| record.contains("stale")).count(), 3);
+}
+
+#[test]
+fn a_409_keeps_its_object_and_namespace_after_an_unquoted_key() {
+    let line = "2026/03/01 10:00:03 [ERROR] could not label err=STALE namespace=shop";
+    let [record] = &decode(line, Markers::built_in()).1[..] else { panic!("not one record") };
+    assert_eq!(record.conflict.as_ref().unwrap().target, Some(("widgets.shop.io".into(), "web".into())));
+    assert_eq!(&*record.subject.namespace, "shop");
+}
+
+#[test]
+fn flux() {
+    let keys = r#""level":"error","ts":1772359200.5,"controller":"kustomization","namespace":"shop","name":"web","reconcileID":"1""#;
+    let own = format!(r#"{{{keys},"msg":"Reconciliation failed after 40.5ms, next try in 1m0s","error":"x"}}"#);
+    let and_the_status_too = format!("{own}\n{{{keys},\"msg\":\"Reconciler error\",\"error\":\"y\"}}");
+    each_reads_as("failed kustomization shop/web", &[&own, &and_the_status_too]);
+}
+
+#[test]
+fn crossplane() {
+    let line = |message: &str, request: &str, error: &str| {
+        let keys = format!(r#""controller": "managed/bucket.s3.io", "request": {request}, "error": {error}"#);
+        format!("2026-03-01T10:00:00Z\tDEBUG\tprovider\t{message}\t{{{keys}}}")
+    };
+    each_reads_as(
+        "failed managed/bucket.s3.io s3.io/bucket /web",
+        &[
+            &line("Cannot observe external resource", r#"{"name": "web"}"#, r#""x""#),
+            &line("Cannot connect to provider", r#""/web""#, r#""x""#),
+        ],
+    );
+    each_reads_as("stale managed/bucket.s3.io /web", &[&line("Cannot add finalizer", r#"{"name": "web"}"#, "'STALE'")]);
+}
+
+#[test]
+fn strimzi_logs_one_failure_twice_under_one_number() {
+    let round = |number: u32, error: &str| {
+        let reconciliation = format!("AbstractOperator:264 - Reconciliation #{number}(timer) Kafka(shop/web):");
+        format!(
+            "2026-03-01 10:00:00 ERROR {reconciliation} createOrUpdate failed\nio.XException: {error}\n\tat io.A.b(A.java:1)\n\
+             2026-03-01 10:00:01 WARN  {reconciliation} Failed to reconcile\nio.XException: {error}\n"
+        )
+    };
+    assert_eq!(read(&(round(7, "x") + &round(8, "STALE"))), ["failed Kafka shop/web", "failed stale Kafka shop/web"]);
+}
+
+#[test]
+fn istio() {
+    each_reads_as(
+        "failed gateway deployment shop/web",
+        &[
+            "2026-03-01T10:00:00.000000Z\terror\tcontrollers\terror handling shop/web, retrying (retry count: 1): x\tcontroller=gateway deployment",
+            "2026-03-01T10:00:00.000000Z\terror\tcontrollers\terror handling shop/web, and retry budget exceeded: x\tcontroller=gateway deployment",
+            r#"{"level":"error","time":"2026-03-01T10:00:00Z","msg":"error handling shop/web, retrying: x","controller":"gateway deployment"}"#,
+        ],
+    );
+}
+
+#[test]
+fn olm() {
+    each_reads_as(
+        "failed shop/web",
+        &[
+            r#"KLOG sync {"update" "shop/web"} failed: x"#,
+            r#"KLOG "Unhandled Error" err="sync {\"update\" \"shop/web\"} failed: x" logger="UnhandledError""#,
+        ],
+    );
+}
+
+#[test]
+fn cilium() {
+    let line = r#"time="2026-03-01T10:00:00Z" level=debug msg="Controller run failed" consecutiveErrors=3 error=x name=sync-lb-maps subsys=controller"#;
+    each_reads_as("failed /sync-lb-maps", &[line]);
+}
+
+#[test]
+fn the_controller_managers_other_loops() {
+    let unhandled = |error: &str| format!(r#"KLOG "Unhandled Error" err={error:?} logger="UnhandledError""#);
+    each_reads_as(
+        "failed shop/web",
+        &[
+            r#"KLOG "Dropping deployment out of the queue" deployment="shop/web" err="x""#,
+            r#"KLOG "Retry budget exceeded, dropping service out of the queue" key="shop/web" err="x""#,
+            r#"KLOG "Error mirroring EndpointSlices for Endpoints, retrying" key="shop/web" err="x""#,
+            r#"KLOG "Could not sync volume" err="x" PVC="shop/web""#,
+            &unhandled("error cleaning up Job shop/web, will retry: x"),
+            &unhandled(r#"failed to sync pvc "shop/web", will retry again: x"#),
+            &unhandled("PVC web/shop failed with: x"),
+        ],
+    );
+    each_reads_as("failed /shop", &[&unhandled("deletion of namespace shop failed: x")]);
+    each_reads_as(
+        "failed shop/",
+        &[
+            &unhandled(
+                "failed to compute desired number of replicas based on listed metrics for Deployment/shop/web: x",
+            ),
+            &unhandled("failed to query scale subresource for Deployment/shop/web: x"),
+        ],
+    );
+}
+
+#[test]
+fn a_log_is_recognized_only_if_it_would_tell_of_a_failure() {
+    let started = r#"{"level":"info","ts":1772359200.5,"msg":"Starting EventSource","controller":"widget"}"#;
+    let provider = started.replace("widget", "managed/bucket.s3.io");
+    let observe = provider.replace("Starting EventSource", "Cannot observe external resource");
+    for (log, expected) in [
+        (started, true),
+        ("KLOG error syncing 'shop/web': x", true),
+        ("[2026-03-01 10:00:00,500] kopf.objects [INFO] [shop/web] Handler 'sync' succeeded.", true),
+        ("KLOG the shelf would not fit", false),
+        ("KLOG will retry: STALE", false),
+        (&format!("{started}\n{provider}\n{started}"), false),
+        (&format!("{provider}\n{observe}"), true),
+    ] {
+        assert_eq!(decode(log, Markers::built_in()).0.is_recognized(), expected, "{log}");
+    }
+}
+
+#[test]
+fn a_users_profile_adds_a_marker() {
+    let profile = "logs: [{failed: [would not fit], message: 'shelf (?<key>\\S+) would not fit'}]";
+    let markers = Markers::new(&[serde_saphyr::from_str(profile).unwrap()]);
+    let (decoder, records) = decode("KLOG shelf shop/web would not fit\nKLOG a lid would not fit", markers);
+    assert!(decoder.is_recognized());
+    assert_eq!(Vec::from_iter(records.iter().map(|it| (it.reconcile_failed, &*it.subject.name))), [(true, "web")]);
 }

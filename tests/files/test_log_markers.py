@@ -1,0 +1,52 @@
+"""Programs that mark a failed reconcile in their own words, and logs that no profile knows."""
+
+import json
+
+import pytest
+from support import run_cli
+from support.process import REPOSITORY
+from support.saved import analyze, row
+
+LOGS = REPOSITORY / "tests/data/logs"
+
+UNKNOWN = "".join(
+    f'time="2026-03-02T09:0{minute}:00Z" level=info msg="looking at shelf shop/left"\n'
+    f'time="2026-03-02T09:0{minute}:01Z" level=error msg="shelf shop/left would not fit"\n'
+    for minute in range(7)
+)
+
+
+@pytest.mark.parametrize(
+    ("program", "conflicts", "errors", "finding"),
+    [
+        ("istiod", 0, 10, ("error_loop", "edge", "front-door")),
+        ("argo-rollouts", 13, 13, ("conflict_loop", "market", "checkout")),
+        ("provider-storage", 0, 7, ("error_loop", "", "photos")),
+        ("kustomize-controller", 0, 7, ("error_loop", "delivery", "orchard")),
+    ],
+)
+def test_a_log_counts_as_its_program_would(program, conflicts, errors, finding):
+    report = analyze(LOGS / f"{program}.log")
+
+    counts = row(report, program)
+    assert (counts["conflicts"], counts["reconcile_errors"]) == (conflicts, errors)
+    found = [(it["kind"], it["object"]["namespace"], it["object"]["name"]) for it in report["findings"]]
+    assert found == ([finding] if finding else [])
+
+
+@pytest.fixture
+def unknown_log(tmp_path):
+    path = tmp_path / "shelver.log"
+    path.write_text(UNKNOWN)
+    return path
+
+
+def test_a_profile_in_the_config_makes_it_count(unknown_log, tmp_path):
+    config = tmp_path / "config.yaml"
+    marker = {"failed": ["would not fit"], "message": r"shelf (?<key>\S+) would not fit"}
+    config.write_text(json.dumps({"profiles": [{"name": "shelver", "logs": [marker]}]}))
+
+    report = json.loads(run_cli("analyze", "--config", config, "-o", "json", unknown_log).stdout)
+
+    assert row(report, "shelver")["reconcile_errors"] == 7
+    assert not [hint for hint in report["coverage"]["hints"] if "shelver" in hint]
