@@ -17,8 +17,21 @@ RUNBOOK_BASE_URL = "http://localhost:19409/runbooks"
 # The least value of hotloop_finding_severity for each alert. The warning outlives an escalation, so nothing resolves.
 SEVERITIES = {"warning": 1, "critical": 2}
 
-# Long enough for a restarted exporter to list the cluster and find a fast loop again.
-RESTART_GRACE = "5m"
+# A fault that pauses, or a finding that gives way to another, should not resolve and page again.
+KEEP_FIRING_FOR = "5m"
+
+# How long a restarted exporter gets to find a fault again. The slow figure is five rounds of a back-off at its cap.
+FAST_MINUTES = 5
+SLOW_MINUTES = 90
+
+# Prometheus parses the description anew for each alert, and runs its queries, at every evaluation.
+MAX_ALERTING_FINDINGS = 200
+
+# A replica that sees nothing cannot tell that a fault has ended.
+OLDEST_START = (
+    "min by (cluster) (process_start_time_seconds and on (cluster, job, instance) hotloop_build_info"
+    ' unless on (cluster, job, instance) hotloop_coverage{state="blind"} == 1)'
+)
 
 # An alert's identity. Replicas differ only in other labels, so they give one alert.
 FINDING_LABELS = "cluster, id, kind, controller, resource, namespace, name"
@@ -56,6 +69,23 @@ def fill(text: str, **parts: str) -> str:
     return text
 
 
+def copy_label(query: str, source: str, target: str) -> str:
+    """Leaves `target` alone where `source` is empty."""
+    return f'label_replace({query}, "{target}", "$1", "{source}", "(.+)")'
+
+
+def with_object_namespace(series: str, scrape_info: str = "hotloop_scrape_info") -> str:
+    """Adds `object_namespace`, whether or not the scrape honours the exporter's labels.
+
+    One that does not puts the exporter's own namespace in `namespace`, and the object's, if it has one, in
+    `exported_namespace`. The exporter leaves `namespace` empty on hotloop_scrape_info, so only then do the two match.
+    """
+    overwritten = f"{series} and on (cluster, job, instance, namespace) {scrape_info}"
+    honored = copy_label(series, "namespace", "object_namespace")
+    either = f"\n  ({overwritten})\n  or on (cluster, job, instance, id)\n  {honored}"
+    return copy_label(either, "exported_namespace", "object_namespace")
+
+
 def description(words: dict[str, Any], severity: str) -> str:
     causes = "".join(
         f'\n  {{{{- if eq .Labels.pattern "{pattern}" }}}}\nCause: {cause}{{{{ end }}}}'
@@ -64,25 +94,53 @@ def description(words: dict[str, Any], severity: str) -> str:
     action = words["action"]
     for pattern, instead in words.get("pattern_actions", {}).items():
         action = f'{{{{ if eq $pattern "{pattern}" }}}}{instead}{{{{ else }}}}{action}{{{{ end }}}}'
+    example = with_object_namespace("hotloop_finding_objects%[1]s%[2]s > 1", "hotloop_scrape_info%[2]s")
     has_escalated = severity == "critical" and not words.get("always_critical")
     return fill(
         (SOURCE / "description.tmpl").read_text().strip(),
         meaning=words["meaning"] + (HARM if has_escalated else ""),
         object=OBJECT,
+        example_query=" ".join(example.split()),
         causes=causes,
         action=action,
         before_command=BEFORE_COMMAND[words.get("seen_by_watch", True)],
     )
 
 
+def finding_expression(kind: str, least: int) -> str:
+    return (
+        f"max by ({FINDING_LABELS}) (\n"
+        "  label_replace(\n"
+        f'    id:hotloop_finding_severity:max{{kind="{kind}"}} >= {least}\n'
+        "    and on (cluster, id) id:hotloop_alert_priority:topk,\n"
+        '    "namespace", "$1", "object_namespace", "(.*)"\n'
+        "  )\n"
+        ")"
+    )
+
+
+def alerting_findings(kinds: dict[str, Any]) -> list[Rule]:
+    rules: list[Rule] = yaml.safe_load((SOURCE / "alerting-findings.yaml").read_text())
+    for rule in rules:
+        rule["expr"] = fill(
+            rule["expr"],
+            always_fast="|".join(kind for kind, words in kinds.items() if words.get("always_fast")),
+            fast_minutes=str(FAST_MINUTES),
+            slow_minutes=str(SLOW_MINUTES),
+            max_alerting_findings=str(MAX_ALERTING_FINDINGS),
+            oldest_start=OLDEST_START,
+            live_findings=with_object_namespace("hotloop_finding_severity > 0").replace("\n", "\n  "),
+        )
+    return rules
+
+
 def finding_rules(kind: str, words: dict[str, Any]) -> list[Rule]:
     summary = f"{{{{ $labels.controller }}}} {words['headline']} {OBJECT}{CLUSTER}"
-    finding = f'max by ({FINDING_LABELS}) (hotloop_finding_severity{{kind="{kind}"}})'
     return [
         {
             "alert": "Controller" + kind.title().replace("_", ""),
-            "expr": f"{finding} >= {least}",
-            "keep_firing_for": RESTART_GRACE,
+            "expr": finding_expression(kind, least),
+            "keep_firing_for": KEEP_FIRING_FOR,
             "labels": {"severity": severity},
             "annotations": {"summary": summary, "description": description(words, severity)},
         }
@@ -92,7 +150,9 @@ def finding_rules(kind: str, words: dict[str, Any]) -> list[Rule]:
 
 def rule_groups(runbook_base_url: str) -> list[dict[str, Any]]:
     kinds = yaml.safe_load((SOURCE / "findings.yaml").read_text())
-    findings = [rule for kind, words in kinds.items() for rule in finding_rules(kind, words)]
+    findings = alerting_findings(kinds)
+    for kind, words in kinds.items():
+        findings += finding_rules(kind, words)
     others = yaml.safe_load(fill((SOURCE / "groups.yaml").read_text(), built_in="|".join(BUILT_IN)))
     groups: list[dict[str, Any]] = [{"name": "kube-hotloop.findings", "rules": findings}, *others]
     for alert in (rule for group in groups for rule in group["rules"] if "alert" in rule):

@@ -5,6 +5,7 @@
 #   pattern_actions  the same, for a pattern that needs another
 #   seen_by_watch    false if only the audit log, a log or Events show it
 #   always_critical  true if the fault itself is the harm
+#   always_fast      true if a restarted exporter finds it again within minutes, whatever its pace
 hot_loop:
   headline: is in a hot loop on
   meaning: The object is rewritten again and again, and never settles.
@@ -103,6 +104,7 @@ noop_writes:
     This can wait for working hours unless the API server is overloaded.
     The controller's author must compare only the fields that it sets, and skip the write when they match.
   seen_by_watch: false
+  always_fast: true
 
 stuck_lock:
   headline: has no working leader behind the lock
@@ -114,6 +116,7 @@ stuck_lock:
     Find the holder (the owner, or holderIdentity) with `kubectl get {{ $target }} -o yaml`, make sure that it has
     stopped working, and delete that pod. If nobody takes over, restart the controller's other pods.
   always_critical: true
+  always_fast: true
 
 leader_flap:
   headline: keeps changing leader on the lock
@@ -136,6 +139,7 @@ write_storm:
     objects: >-
       Count them with `kubectl get {{ $resource }}{{ $scope }} --no-headers | wc -l`. Repair whatever should consume or
       delete them, or scale the controller to zero, and then delete the surplus in small batches.
+  always_fast: true
 
 read_storm:
   headline: keeps reading
@@ -152,6 +156,7 @@ read_storm:
       Look in the controller's log for why the watch ends, and for a proxy that cuts long connections.
       Its author must resume from the last resourceVersion, and back off.
   seen_by_watch: false
+  always_fast: true
 
 split_brain:
   headline: has a second leader beside the holder of the lock
@@ -160,3 +165,4 @@ split_brain:
     Find the holder with `kubectl get {{ $target }} -o yaml`, and delete the other pod, which the exporter's page
     names. If its replacement does the same, run one replica until leader election is turned on in all of them.
   seen_by_watch: false
+  always_fast: true

@@ -207,6 +207,27 @@
         description: >-
           For 15 minutes kube-hotloop has dropped {{ $labels.source }} input that it had no room for, now
           {{ printf "%.1f" $value }} entries a second, so its counts are too low. Give it more CPU, or send it less.
+    # The gauge stays at 1 for ten minutes after a loss. The rules' own bound on alerts counts as a table too.
+    - alert: KubeHotloopOverCapacity
+      expr: |-
+        min by (cluster, table) (hotloop_over_capacity) == 1
+        or
+        label_replace(
+          count by (cluster) (id:hotloop_finding_severity:max unless on (cluster, id) id:hotloop_alert_priority:topk),
+          "table", "alerts", "", ""
+        )
+      for: 5m
+      keep_firing_for: 10m
+      labels: {severity: warning}
+      annotations:
+        summary: 'kube-hotloop has no room left in its {{ $labels.table }} table<<cluster>>'
+        description: >-
+          {{ if eq $labels.table "alerts" -}}
+          There are too many findings for each to have an alert, and {{ $value }} have none. The exporter's page lists them all.
+          {{- else -}}
+          kube-hotloop had to turn away or forget something that may have been a fault, so its silence is no all-clear.
+          Deal with the findings that it has, raise its memory limit, or exclude the largest resources in its config.
+          {{- end }}
     - alert: KubeHotloopDroppingSeries
       expr: max by (cluster) (rate(hotloop_series_dropped_total[15m])) > 0
       for: 30m

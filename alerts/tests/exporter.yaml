@@ -215,3 +215,25 @@ tests:
                 manager name for each run: give those names one alias in the config.
               runbook_url: http://localhost:19409/runbooks/KubeHotloopDroppingSeries.md
       - {eval_time: 58m, alertname: KubeHotloopDroppingSeries, exp_alerts: []}
+
+  - name: a table that loses what matters, beside one that another replica has room in
+    interval: 1m
+    input_series:
+      - {series: 'hotloop_over_capacity{instance="a",table="histories"}', values: 0x4 1x9 0x20}
+      - {series: 'hotloop_over_capacity{instance="b",table="histories"}', values: 0x4 1x9 0x20}
+      - {series: 'hotloop_over_capacity{instance="a",table="locks"}', values: 1x35}
+      - {series: 'hotloop_over_capacity{instance="b",table="locks"}', values: 0x35}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: KubeHotloopOverCapacity, exp_alerts: []}
+      - eval_time: 12m
+        alertname: KubeHotloopOverCapacity
+        exp_alerts:
+          - exp_labels: {severity: warning, table: histories}
+            exp_annotations:
+              summary: kube-hotloop has no room left in its histories table
+              description: >-
+                kube-hotloop had to turn away or forget something that may have been a fault, so its silence is no
+                all-clear. Deal with the findings that it has, raise its memory limit, or exclude the largest resources
+                in its config.
+              runbook_url: http://localhost:19409/runbooks/KubeHotloopOverCapacity.md
+      - {eval_time: 30m, alertname: KubeHotloopOverCapacity, exp_alerts: []}

@@ -58,6 +58,8 @@ pub struct Counters {
     pub input_skipped: Vec<((Source, SkipReason), u64)>,
     /// By the name of the bounded table.
     pub evictions: Vec<(&'static str, u64)>,
+    /// By table: whether it lately had to turn away or drop something that might have been a fault.
+    pub over_capacity: Vec<(&'static str, bool)>,
     pub series_dropped: u64,
     pub objects_tracked: u64,
 }

@@ -117,6 +117,7 @@ pub fn report() -> Report {
             observations: vec![(Source::Watch, 9)],
             input_skipped: vec![((Source::Watch, SkipReason::TooDeep), 10)],
             evictions: vec![("histories", 11)],
+            over_capacity: vec![("histories", true)],
             series_dropped: 12,
             objects_tracked: 13,
         },

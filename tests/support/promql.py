@@ -34,7 +34,12 @@ def exporter_metrics() -> dict[str, Labels]:
 
 
 def scraped_metrics() -> dict[str, Labels]:
-    return {name: labels | TARGET_LABELS for name, labels in (exporter_metrics() | THIRD_PARTY).items()}
+    metrics = {name: labels | TARGET_LABELS for name, labels in (exporter_metrics() | THIRD_PARTY).items()}
+    for labels in metrics.values():
+        # Where a scrape without honor_labels moves it.
+        if "namespace" in labels:
+            labels.add("exported_namespace")
+    return metrics
 
 
 def result_labels(expression: str, metrics: Mapping[str, Labels]) -> Labels:

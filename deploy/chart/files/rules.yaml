@@ -2,8 +2,66 @@
 groups:
 - name: kube-hotloop.findings
   rules:
+  - record: id:hotloop_reporter_start_time_seconds:min
+    expr: |-
+      min by (cluster, id, pace) (
+        0 * (
+          label_replace(
+            hotloop_finding_severity{kind=~"noop_writes|stuck_lock|write_storm|read_storm|split_brain"} > 0
+            or
+            hotloop_finding_severity > 0
+            and on (cluster, job, instance, controller, resource, namespace, exported_namespace, name) hotloop_object_bumps_per_second > 0.5,
+            "pace", "fast", "", ""
+          )
+          or on (cluster, id)
+          label_replace(hotloop_finding_severity > 0, "pace", "slow", "", "")
+        )
+        + on (cluster, job, instance) group_left () max by (cluster, job, instance) (process_start_time_seconds)
+      )
+      or on (cluster, id)
+      min by (cluster, id, pace) (
+        id:hotloop_reporter_start_time_seconds:min
+        and on (cluster) last_over_time(hotloop_build_info[90m])
+        unless
+        id:hotloop_reporter_start_time_seconds:min >= on (cluster) group_left () min by (cluster) (process_start_time_seconds and on (cluster, job, instance) hotloop_build_info unless on (cluster, job, instance) hotloop_coverage{state="blind"} == 1)
+        unless
+        (id:hotloop_reporter_start_time_seconds:min{pace="fast"} and on (cluster) time() - min by (cluster) (process_start_time_seconds and on (cluster, job, instance) hotloop_build_info unless on (cluster, job, instance) hotloop_coverage{state="blind"} == 1) > 5 * 60)
+        unless on (cluster)
+        time() - min by (cluster) (process_start_time_seconds and on (cluster, job, instance) hotloop_build_info unless on (cluster, job, instance) hotloop_coverage{state="blind"} == 1) > 90 * 60
+      )
+  - record: id:hotloop_finding_severity:max
+    expr: |-
+      max by (cluster, id, kind, controller, resource, object_namespace, name) (
+        label_replace(
+          (hotloop_finding_severity > 0 and on (cluster, job, instance, namespace) hotloop_scrape_info)
+          or on (cluster, job, instance, id)
+          label_replace(hotloop_finding_severity > 0, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")
+      )
+      or on (cluster, id)
+      max by (cluster, id, kind, controller, resource, object_namespace, name) (
+        id:hotloop_finding_severity:max and on (cluster, id) id:hotloop_reporter_start_time_seconds:min
+      )
+  - record: id:hotloop_alert_priority:topk
+    expr: |-
+      topk by (cluster) (
+        200,
+        sum by (cluster, id) (
+          id:hotloop_finding_severity:max
+          + on (cluster, kind) group_left () 1 / count by (cluster, kind) (id:hotloop_finding_severity:max)
+          + on (cluster, controller) group_left () 1 / count by (cluster, controller) (id:hotloop_finding_severity:max)
+          or
+          0.1 * group by (cluster, id) (id:hotloop_alert_priority:topk and on (cluster, id) id:hotloop_finding_severity:max)
+        )
+      )
   - alert: ControllerHotLoop
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="hot_loop"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="hot_loop"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -11,26 +69,34 @@ groups:
       summary: '{{ $labels.controller }} is in a hot loop on {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         The object is rewritten again and again, and never settles.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -61,7 +127,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerHotLoop.md
   - alert: ControllerHotLoop
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="hot_loop"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="hot_loop"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -69,9 +142,14 @@ groups:
       summary: '{{ $labels.controller }} is in a hot loop on {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -79,17 +157,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         The object is rewritten again and again, and never settles.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -120,7 +201,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerHotLoop.md
   - alert: ControllerFieldFight
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="field_fight"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="field_fight"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -128,26 +216,34 @@ groups:
       summary: '{{ $labels.controller }} is in a fight over {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Writers keep undoing each other's change, so neither value holds.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -168,7 +264,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerFieldFight.md
   - alert: ControllerFieldFight
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="field_fight"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="field_fight"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -176,9 +279,14 @@ groups:
       summary: '{{ $labels.controller }} is in a fight over {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -186,17 +294,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Writers keep undoing each other's change, so neither value holds.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -217,7 +328,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerFieldFight.md
   - alert: ControllerRecreateLoop
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="recreate_loop"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="recreate_loop"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -225,26 +343,34 @@ groups:
       summary: '{{ $labels.controller }} is in a recreate loop on {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         The same thing is created again and again.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -267,7 +393,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerRecreateLoop.md
   - alert: ControllerRecreateLoop
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="recreate_loop"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="recreate_loop"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -275,9 +408,14 @@ groups:
       summary: '{{ $labels.controller }} is in a recreate loop on {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -285,17 +423,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         The same thing is created again and again.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -318,7 +459,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerRecreateLoop.md
   - alert: ControllerConditionFlap
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="condition_flap"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="condition_flap"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -326,26 +474,34 @@ groups:
       summary: '{{ $labels.controller }} keeps flipping a condition of {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         A condition keeps going bad and recovering, so whatever reads it cannot trust it.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -362,7 +518,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerConditionFlap.md
   - alert: ControllerConditionFlap
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="condition_flap"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="condition_flap"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -370,9 +533,14 @@ groups:
       summary: '{{ $labels.controller }} keeps flipping a condition of {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -380,17 +548,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         A condition keeps going bad and recovering, so whatever reads it cannot trust it.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -407,7 +578,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerConditionFlap.md
   - alert: ControllerDegradedByConflict
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="degraded_by_conflict"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="degraded_by_conflict"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -415,26 +593,34 @@ groups:
       summary: '{{ $labels.controller }} reports a 409 Conflict as a fault of {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         A condition goes bad with a 409 as its message. That is a lost race, and rarely an outage.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -451,7 +637,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerDegradedByConflict.md
   - alert: ControllerDegradedByConflict
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="degraded_by_conflict"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="degraded_by_conflict"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -459,9 +652,14 @@ groups:
       summary: '{{ $labels.controller }} reports a 409 Conflict as a fault of {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -469,17 +667,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         A condition goes bad with a 409 as its message. That is a lost race, and rarely an outage.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -496,7 +697,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerDegradedByConflict.md
   - alert: ControllerConflictLoop
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="conflict_loop"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="conflict_loop"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -504,26 +712,34 @@ groups:
       summary: '{{ $labels.controller }} keeps getting 409 Conflict on {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Writes keep being refused and retries do not get through, so the change may never be stored.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -546,7 +762,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerConflictLoop.md
   - alert: ControllerConflictLoop
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="conflict_loop"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="conflict_loop"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -554,9 +777,14 @@ groups:
       summary: '{{ $labels.controller }} keeps getting 409 Conflict on {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -564,17 +792,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Writes keep being refused and retries do not get through, so the change may never be stored.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -597,7 +828,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerConflictLoop.md
   - alert: ControllerErrorLoop
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="error_loop"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="error_loop"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -605,26 +843,34 @@ groups:
       summary: '{{ $labels.controller }} keeps failing to reconcile {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Every attempt fails, so the object does not reach its desired state.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -647,7 +893,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerErrorLoop.md
   - alert: ControllerErrorLoop
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="error_loop"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="error_loop"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -655,9 +908,14 @@ groups:
       summary: '{{ $labels.controller }} keeps failing to reconcile {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -665,17 +923,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Every attempt fails, so the object does not reach its desired state.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -698,7 +959,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerErrorLoop.md
   - alert: ControllerNoopWrites
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="noop_writes"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="noop_writes"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -706,26 +974,34 @@ groups:
       summary: '{{ $labels.controller }} keeps sending writes that change nothing to {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Nothing is stored, but each request passes admission webhooks and enters the audit log.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -742,7 +1018,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerNoopWrites.md
   - alert: ControllerNoopWrites
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="noop_writes"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="noop_writes"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -750,9 +1033,14 @@ groups:
       summary: '{{ $labels.controller }} keeps sending writes that change nothing to {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -760,17 +1048,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Nothing is stored, but each request passes admission webhooks and enters the audit log.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -787,7 +1078,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerNoopWrites.md
   - alert: ControllerStuckLock
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="stuck_lock"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="stuck_lock"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -795,26 +1093,34 @@ groups:
       summary: '{{ $labels.controller }} has no working leader behind the lock {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Its pods look healthy, but none of them reconciles anything.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -835,7 +1141,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerStuckLock.md
   - alert: ControllerStuckLock
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="stuck_lock"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="stuck_lock"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -843,26 +1156,34 @@ groups:
       summary: '{{ $labels.controller }} has no working leader behind the lock {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Its pods look healthy, but none of them reconciles anything.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -883,7 +1204,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerStuckLock.md
   - alert: ControllerLeaderFlap
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="leader_flap"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="leader_flap"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -891,26 +1219,34 @@ groups:
       summary: '{{ $labels.controller }} keeps changing leader on the lock {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Each new leader starts from nothing, so little work gets done.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -927,7 +1263,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerLeaderFlap.md
   - alert: ControllerLeaderFlap
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="leader_flap"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="leader_flap"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -935,9 +1278,14 @@ groups:
       summary: '{{ $labels.controller }} keeps changing leader on the lock {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -945,17 +1293,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         Each new leader starts from nothing, so little work gets done.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -972,7 +1323,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerLeaderFlap.md
   - alert: ControllerWriteStorm
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="write_storm"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="write_storm"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -980,26 +1338,34 @@ groups:
       summary: '{{ $labels.controller }} is filling etcd with {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         It stores far more than its work explains. A full etcd makes the cluster read-only.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -1022,7 +1388,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerWriteStorm.md
   - alert: ControllerWriteStorm
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="write_storm"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="write_storm"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -1030,9 +1403,14 @@ groups:
       summary: '{{ $labels.controller }} is filling etcd with {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -1040,17 +1418,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         It stores far more than its work explains. A full etcd makes the cluster read-only.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -1073,7 +1454,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}, or `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerWriteStorm.md
   - alert: ControllerReadStorm
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="read_storm"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="read_storm"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -1081,26 +1469,34 @@ groups:
       summary: '{{ $labels.controller }} keeps reading {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         It keeps asking the API server for what has not changed, which slows every other client.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -1123,7 +1519,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerReadStorm.md
   - alert: ControllerReadStorm
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="read_storm"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="read_storm"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -1131,9 +1534,14 @@ groups:
       summary: '{{ $labels.controller }} keeps reading {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -1141,17 +1549,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         It keeps asking the API server for what has not changed, which slows every other client.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -1174,7 +1585,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerReadStorm.md
   - alert: ControllerSplitBrain
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="split_brain"}) >= 1
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="split_brain"} >= 1
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: warning
@@ -1182,26 +1600,34 @@ groups:
       summary: '{{ $labels.controller }} has a second leader beside the holder of the lock {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
         {{- end -}}
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         A pod that does not hold the lock keeps writing what the leader writes, so they can undo each other's work.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -1218,7 +1644,14 @@ groups:
         Evidence: the exporter's page /findings/{{ $labels.id }}. A watch cannot see this fault; for the writes that are stored, run `kube-hotloop {{ if $name }}explain {{ $target }}{{ else }}top{{ $scope }}{{ end }}{{ if eq $resource "secrets" }} --watch-secrets{{ end }}`
       runbook_url: http://localhost:19409/runbooks/ControllerSplitBrain.md
   - alert: ControllerSplitBrain
-    expr: max by (cluster, id, kind, controller, resource, namespace, name) (hotloop_finding_severity{kind="split_brain"}) >= 2
+    expr: |-
+      max by (cluster, id, kind, controller, resource, namespace, name) (
+        label_replace(
+          id:hotloop_finding_severity:max{kind="split_brain"} >= 2
+          and on (cluster, id) id:hotloop_alert_priority:topk,
+          "namespace", "$1", "object_namespace", "(.*)"
+        )
+      )
     keep_firing_for: 5m
     labels:
       severity: critical
@@ -1226,9 +1659,14 @@ groups:
       summary: '{{ $labels.controller }} has a second leader beside the holder of the lock {{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ with $labels.cluster }} in cluster {{ . }}{{ end }}'
       description: |-
         {{- $of := printf "{id=%q,cluster=%q}" $labels.id $labels.cluster -}}
-        {{- $parties := print "group by (role, controller, reconciler) (hotloop_finding_party" $of ")" | query | sortByLabel "reconciler" | sortByLabel "controller" -}}
+        {{- $partyQuery := "group by (role, controller, reconciler) (hotloop_finding_party%s%s)" -}}
+        {{- $at := "" }}{{ $parties := printf $partyQuery $of $at | query -}}
+        {{- /* After a restart, describe the finding as it was last reported. */ -}}
+        {{- if not $parties }}{{ with printf "max(max_over_time(timestamp(hotloop_finding_party%s)[3h:10s]))" $of | query -}}
+          {{- $at = first . | value | printf " @ %.3f" }}{{ $parties = printf $partyQuery $of $at | query -}}
+        {{- end }}{{ end -}}
         {{- $culprits := "" }}{{ $victims := "" }}{{ $unknown := false -}}
-        {{- range $parties -}}
+        {{- range $parties | sortByLabel "reconciler" | sortByLabel "controller" -}}
           {{- $party := .Labels.controller }}{{ with .Labels.reconciler }}{{ $party = printf "%s (%s)" $party . }}{{ end -}}
           {{- if eq .Labels.role "culprit" }}{{ $culprits = print $culprits (and $culprits ", ") $party }}{{ $unknown = or $unknown (eq $party "unknown") -}}
           {{- else if eq .Labels.role "victim" }}{{ $victims = print $victims (and $victims ", ") $party }}{{ end -}}
@@ -1236,17 +1674,20 @@ groups:
         {{- $namespace := $labels.namespace }}{{ $name := $labels.name }}{{ $pattern := "" -}}
         A pod that does not hold the lock keeps writing what the leader writes, so they can undo each other's work.
         Why critical: it does harm now, such as destroying pods, or it has reached criticalWritesPerSecond.
+        {{- if $at }}
+        Not seen since the exporter restarted or went away. The alert stays until it has had time to look again.
+        {{- end }}
         At fault: {{ or $culprits $labels.controller }}{{ if $unknown }} (the audit log would name the unknown writer){{ end }}
         {{- with $victims }}
         Only reacting: {{ . }}
         {{- end }}
-        {{- with print "hotloop_finding_objects" $of " > 1" | query | sortByLabel "name" }}{{ with first . }}
-          {{- $namespace = .Labels.namespace }}{{ $name = .Labels.name }}
+        {{- with printf `label_replace( (hotloop_finding_objects%[1]s%[2]s > 1 and on (cluster, job, instance, namespace) hotloop_scrape_info%[2]s) or on (cluster, job, instance, id) label_replace(hotloop_finding_objects%[1]s%[2]s > 1, "object_namespace", "$1", "namespace", "(.+)"), "object_namespace", "$1", "exported_namespace", "(.+)")` $of $at | query | sortByLabel "name" }}{{ with first . }}
+          {{- $namespace = .Labels.object_namespace }}{{ $name = .Labels.name }}
         Objects: {{ printf "%.0f" .Value }} {{ or $labels.resource "objects" }}{{ if $name }}, such as {{ with $namespace }}{{ . }}/{{ end }}{{ $name }}{{ end }}
         {{- end }}{{ else }}
         Object: {{ if or $labels.resource $name }}{{ or $labels.resource "objects" }}{{ if $labels.name }} {{ with $labels.namespace }}{{ . }}/{{ end }}{{ $labels.name }}{{ else if $labels.namespace }} in namespace {{ $labels.namespace }}{{ end }}{{ else }}the source does not say{{ end }}
         {{- end }}
-        {{- with print "hotloop_finding_info" $of | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
+        {{- with print "hotloop_finding_info" $of $at | query | sortByLabel "field" }}{{ with first . }}{{ $pattern = .Labels.pattern }}
           {{- with .Labels.field }}
         Field: {{ . }}
           {{- end }}
@@ -1450,6 +1891,22 @@ groups:
       summary: kube-hotloop is dropping {{ $labels.source }} input{{ with $labels.cluster }} in cluster {{ . }}{{ end }}
       description: For 15 minutes kube-hotloop has dropped {{ $labels.source }} input that it had no room for, now {{ printf "%.1f" $value }} entries a second, so its counts are too low. Give it more CPU, or send it less.
       runbook_url: http://localhost:19409/runbooks/KubeHotloopDroppingInput.md
+  - alert: KubeHotloopOverCapacity
+    expr: |-
+      min by (cluster, table) (hotloop_over_capacity) == 1
+      or
+      label_replace(
+        count by (cluster) (id:hotloop_finding_severity:max unless on (cluster, id) id:hotloop_alert_priority:topk),
+        "table", "alerts", "", ""
+      )
+    for: 5m
+    keep_firing_for: 10m
+    labels:
+      severity: warning
+    annotations:
+      summary: kube-hotloop has no room left in its {{ $labels.table }} table{{ with $labels.cluster }} in cluster {{ . }}{{ end }}
+      description: '{{ if eq $labels.table "alerts" -}} There are too many findings for each to have an alert, and {{ $value }} have none. The exporter''s page lists them all. {{- else -}} kube-hotloop had to turn away or forget something that may have been a fault, so its silence is no all-clear. Deal with the findings that it has, raise its memory limit, or exclude the largest resources in its config. {{- end }}'
+      runbook_url: http://localhost:19409/runbooks/KubeHotloopOverCapacity.md
   - alert: KubeHotloopDroppingSeries
     expr: max by (cluster) (rate(hotloop_series_dropped_total[15m])) > 0
     for: 30m

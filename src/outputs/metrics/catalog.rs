@@ -145,7 +145,7 @@ pub fn parties(active: &[&Finding]) -> Family {
 }
 
 /// What the exporter can see, and how it is doing. `parties_dropped` adds to the engine's own drops.
-pub fn health(snapshot: &Snapshot, parties_dropped: u64) -> [Family; 12] {
+pub fn health(snapshot: &Snapshot, parties_dropped: u64) -> [Family; 14] {
     let counters = &snapshot.report.counters;
     let coverage = &snapshot.report.coverage;
     let present = snapshot.coverage_verdict().state;
@@ -174,6 +174,12 @@ pub fn health(snapshot: &Snapshot, parties_dropped: u64) -> [Family; 12] {
             "The exporter's version. Always 1.",
             &["version"],
             [([env!("CARGO_PKG_VERSION")], 1.0)],
+        ),
+        Family::new(
+            "hotloop_scrape_info",
+            "Always 1. The namespace is empty unless the scrape overwrites it, which the rules need to know.",
+            &["namespace"],
+            [([""], 1.0)],
         ),
         Family::single(
             "hotloop_objects_tracked",
@@ -209,6 +215,12 @@ pub fn health(snapshot: &Snapshot, parties_dropped: u64) -> [Family; 12] {
             "Entries that a full table had to forget.",
             &["table"],
             counters.evictions.iter().map(|(table, n)| ([*table], *n as f64)),
+        ),
+        Family::new(
+            "hotloop_over_capacity",
+            "Whether a full table lost something that might have been a fault, in the last ten minutes.",
+            &["table"],
+            counters.over_capacity.iter().map(|(table, is_over)| ([*table], f64::from(*is_over))),
         ),
         Family::single(
             "hotloop_series_dropped_total",

@@ -106,6 +106,7 @@ mod tests {
             r#"resource_watch_up{resource="deployments.apps",reason="ok"} 1"#,
             r#"resource_watch_up{resource="widgets.example.org",reason="forbidden"} 0"#,
             concat!(r#"build_info{version=""#, env!("CARGO_PKG_VERSION"), r#""} 1"#),
+            r#"scrape_info{namespace=""} 1"#,
             "objects_tracked 13",
             r#"relists_total{resource="deployments.apps"} 8"#,
             "lag_seconds 0",
@@ -113,6 +114,7 @@ mod tests {
             r#"observations_total{source="watch"} 9"#,
             r#"input_skipped_total{source="watch",reason="too_deep"} 10"#,
             r#"evictions_total{table="histories"} 11"#,
+            r#"over_capacity{table="histories"} 1"#,
             "series_dropped_total 12",
         ];
         assert_eq!(series, expected);
