@@ -21,6 +21,7 @@ const METRICS = new Map([
   ...EXPORTED,
   ['up', []],
   ['apiserver_request_total', ['code', 'group', 'resource', 'verb']],
+  ['apiserver_storage_size_bytes', []],
   ['controller_runtime_reconcile_errors_total', ['controller', 'pod']],
   ['controller_runtime_reconcile_total', ['controller', 'pod', 'result']],
   ['rest_client_requests_total', ['code']],
@@ -65,7 +66,8 @@ class Flow {
       const own = METRICS.get(metric);
       if (!own) this.problems.add(`nothing emits the metric ${metric}`);
       this.need(names(node), [...(own ?? []), ...TARGET_LABELS, '__name__'], metric);
-      return own ?? [];
+      // A scrape without honor_labels moves it there.
+      return own?.includes('namespace') ? [...own, 'exported_namespace'] : (own ?? []);
     });
     return [...labels.flat(), ...TARGET_LABELS];
   }

@@ -35,7 +35,9 @@ import {
   knownControllers,
   LOWER_BOUNDS,
   NAMING_CONTROLLERS,
+  reads,
   requests,
+  storedBytes,
   transitions,
 } from './rates.ts';
 import * as shared from './shared-panels.ts';
@@ -173,6 +175,32 @@ export const controller = page(
             '{{condition}} of {{resource}}',
             bumps([], THIS),
           ),
+        ),
+      ],
+    },
+    {
+      title: 'What it costs',
+      panels: [
+        trend(
+          {
+            title: 'Bytes stored by resource',
+            description: shared.STORED_BYTES,
+            width: 12,
+            unit: 'Bps',
+            absent: shared.NO_BUMPS,
+          },
+          ...detail(['resource'], storedBytes(['resource'], THIS), '{{resource}}', storedBytes([], THIS)),
+        ),
+        trend(
+          {
+            title: 'Reads by resource and verb',
+            description:
+              'Its gets, lists and watches. A controller that reads from a cache makes a burst at its start, and few after.',
+            width: 12,
+            unit: 'reqps',
+            absent: 'reads need an audit policy that logs them.',
+          },
+          ...detail(['resource', 'verb'], reads(['resource', 'verb'], THIS), '{{verb}} {{resource}}', reads([], THIS)),
         ),
       ],
     },

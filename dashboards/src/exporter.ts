@@ -36,7 +36,7 @@ function perReplica(spec: Omit<Trend, 'absent' | 'width'>, query: Query): Return
 
 /** These counters have no series until something is lost, so a running exporter without any has lost nothing. */
 function losses(title: string, description: string, query: Query, legend: string): ReturnType<typeof trend> {
-  const spec = { title, description, width: 6, height: 7, unit: 'ops', absent: NO_EXPORTER };
+  const spec = { title, description, width: 5, height: 7, unit: 'ops', absent: NO_EXPORTER };
   return trend(spec, ...busiest(inCluster([query, legend]), running));
 }
 
@@ -123,8 +123,8 @@ export const exporter = page('exporter', 'What kube-hotloop can see, what it dro
         {
           title: 'Status',
           description:
-            'Of the best replica in the worst cluster. **Partly blind**: a source is down, a watch fails, the engine is over ' +
-            `${MAX_LAG_SECONDS} s behind, or input is dropped for overload. **Blind**: it watches nothing. ` +
+            'Of the best replica in the worst cluster. **Partly blind**: a fault could go unseen, as when a source is down, a table is full or the engine is over ' +
+            `${MAX_LAG_SECONDS} s behind; the exporter's page says why. **Blind**: it sees nothing. ` +
             '**No exporter**: a cluster that had one within a day has none.',
           width: 5,
         },
@@ -214,7 +214,7 @@ export const exporter = page('exporter', 'What kube-hotloop can see, what it dro
       ),
       losses(
         'Evictions',
-        'Entries pushed out of a full table. A slow loop may be forgotten before it is named.',
+        'Entries pushed out of a full table. Those that might have been a fault show under Over capacity.',
         counterRate('hotloop_evictions_total', ['table']),
         '{{table}}',
       ),
@@ -224,6 +224,14 @@ export const exporter = page('exporter', 'What kube-hotloop can see, what it dro
         counterRate('hotloop_series_dropped_total', []),
         'dropped',
       ),
+      losses(
+        'Over capacity',
+        '1 for ten minutes after a full table lost something that might have been a fault.',
+        overReplicas(['table'], series('hotloop_over_capacity')),
+        '{{table}}',
+      )
+        .unit('none')
+        .span(4),
     ],
   },
   {

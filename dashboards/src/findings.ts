@@ -14,6 +14,7 @@ import {
   replaceLabel,
   series,
   withLabel,
+  withObjectNamespace,
   wrapLabel,
 } from './promql.ts';
 import { sight, Status, worst } from './status.ts';
@@ -44,7 +45,7 @@ function onePerFinding(labels: string[], query: Query): Query {
 export function findings(labels: string[]): Query {
   const severity = onePerFinding(
     [...labels, 'kind', 'resource', 'namespace', 'name'],
-    series('hotloop_finding_severity'),
+    withObjectNamespace(series('hotloop_finding_severity')),
   );
   return `${Status.Info} + ${replaceLabel(severity, 'name', '*', 'name', '')}`;
 }

@@ -72,3 +72,17 @@ export function apiServerConflicts(width: number): Panel {
     ...conflicts('apiserver_request_total', ['group', 'resource'], '{{resource}} {{group}}', [], 'verb="LIST"'),
   );
 }
+
+export function etcdSize(width: number, height: number): Panel {
+  const description =
+    "The database's file, from `apiserver_storage_size_bytes` (Kubernetes 1.28 or later), and where the last hour's trend leads. " +
+    'At its quota, which is 2 GiB unless raised, the cluster is read-only. The file shrinks only when it is defragmented.';
+  const size = selector('apiserver_storage_size_bytes', []);
+  const ahead = `clamp_min(predict_linear(${size}[1h], 6 * 3600), 0)\nand ${size}`;
+  const absent = "Prometheus does not have the API server's storage metrics.";
+  return trend(
+    { title: 'etcd database size', description, width, height, unit: 'bytes', absent },
+    inCluster([`max by (cluster) (${size})`, 'now']),
+    inCluster([`max by (cluster) ${block(ahead)}`, 'six hours on']),
+  );
+}

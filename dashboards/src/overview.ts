@@ -3,12 +3,13 @@
 import { CONTROLLER_COLUMN, controllersTable } from './controllers-table.ts';
 import { ABSENT, ABSENT_WORDS, colorFrom } from './display.ts';
 import { findings, findingsTable, READING_FINDINGS, STATUS_WORDS, timelineRows } from './findings.ts';
+import { growingResources } from './growth-table.ts';
 import { CONTROLLER_OF_SERIES, drillDown } from './links.ts';
-import { apiServerConflicts, clientConflicts, reconcileErrors } from './other-metrics.ts';
+import { apiServerConflicts, clientConflicts, etcdSize, reconcileErrors } from './other-metrics.ts';
 import { page } from './page.ts';
 import { busiest, inCluster, type Line, LINES, refId, stat, timeline, trend } from './panels.ts';
-import { block, constant, counterRate, firstOf, overReplicas, type Query, series } from './promql.ts';
-import { bumps, conflicts, errors, transitions } from './rates.ts';
+import { block, constant, firstOf, overReplicas, type Query, rate, series, withObjectNamespace } from './promql.ts';
+import { bumps, conflicts, errors, storedBytes, transitions } from './rates.ts';
 import * as shared from './shared-panels.ts';
 import { findingCount, notWatched, seeing, sight, status, worst } from './status.ts';
 import { table, type ValueColumn } from './table.ts';
@@ -18,7 +19,7 @@ const statusStat = shared.verdict(
     title: 'Status',
     description:
       'The worst finding that alerts, over the chosen clusters. With none: **Nothing wrong** only if the exporter sees; ' +
-      '**Partly blind** if a source is down, a watch fails, or it lags or drops input; **Blind** if it watches nothing; ' +
+      "**Partly blind** if a fault could be going on unseen, and the exporter's page says why; **Blind** if it sees nothing; " +
       '**No exporter** if a cluster that had one within a day has none.',
     width: 5,
   },
@@ -165,12 +166,26 @@ export const overview = page('overview', 'Is any controller in a loop, and which
         },
         ...busiest(
           inCluster([
-            `60 * ${counterRate('hotloop_leader_changes_total', ['namespace', 'name'])}`,
+            `60 * ${overReplicas(['namespace', 'name'], withObjectNamespace(rate(series('hotloop_leader_changes_total'))))}`,
             '{{namespace}}/{{name}}',
           ]),
           `${series('hotloop_resource_watch_up', 'resource="leases.coordination.k8s.io"')} == 1`,
         ),
       ),
+    ],
+  },
+  {
+    title: 'Who fills etcd',
+    panels: [
+      byController(
+        'Bytes stored by controller',
+        shared.STORED_BYTES,
+        'Bps',
+        shared.NO_BUMPS,
+        storedBytes(['controller']),
+      ).span(6),
+      growingResources,
+      etcdSize(6, 9),
     ],
   },
   { title: 'Cluster by cluster', collapsed: true, panels: [clustersTable] },

@@ -16,6 +16,8 @@ const COUNTER_LABELS = {
   hotloop_conflicts_total: ['controller', 'reconciler', 'resource', 'reason', 'source'],
   hotloop_reconcile_errors_total: ['controller', 'reconciler', 'source'],
   hotloop_write_requests_total: ['controller', 'reconciler', 'resource', 'result'],
+  hotloop_read_requests_total: ['controller', 'resource', 'verb', 'result'],
+  hotloop_stored_bytes_total: ['controller', 'resource'],
   hotloop_condition_transitions_total: ['controller', 'resource', 'condition'],
   hotloop_leader_changes_total: ['namespace', 'name'],
   hotloop_relists_total: ['resource'],
@@ -34,6 +36,18 @@ export function series(metric: string, ...matchers: string[]): Query {
 
 export function rate(selector: Query): Query {
   return `rate(${selector}[$__rate_interval])`;
+}
+
+/**
+ * Puts the object's namespace in `namespace`. A scrape without honor_labels has the exporter's own there, as it then has
+ * on hotloop_scrape_info, and the object's, if it has one, in `exported_namespace`.
+ */
+export function withObjectNamespace(query: Query): Query {
+  const overwritten = `on (${REPLICA}, namespace) ${series('hotloop_scrape_info')}`;
+  return [
+    replaceLabel(`${query}\nand ${overwritten}`, 'namespace', '$1', 'exported_namespace', '(.*)'),
+    replaceLabel(`${query}\nunless ${overwritten}`, 'namespace', '$1', 'exported_namespace', '(.+)'),
+  ].join('\nor ');
 }
 
 /** One series for each cluster and set of labels, however many replicas report it. */

@@ -20,13 +20,15 @@ export const CONTROLLER = ['cluster', 'controller'];
 const BUMPS = 'hotloop_resource_version_bumps_total';
 const CONFLICTS = 'hotloop_conflicts_total';
 const ERRORS = 'hotloop_reconcile_errors_total';
+const READS = 'hotloop_read_requests_total';
+const STORED = 'hotloop_stored_bytes_total';
 const REQUESTS = 'hotloop_write_requests_total';
 const TRANSITIONS = 'hotloop_condition_transitions_total';
 
 /** Sources that see only some of what they count. */
 export const LOWER_BOUNDS = { conflicts: ['events'], errors: ['events', 'audit'] };
 
-export const NAMING_CONTROLLERS = [BUMPS, REQUESTS, CONFLICTS, ERRORS, 'hotloop_finding_party'];
+export const NAMING_CONTROLLERS = [BUMPS, REQUESTS, READS, CONFLICTS, ERRORS, 'hotloop_finding_party'];
 
 /** One series of value 1 for each. */
 export function knownControllers(...matchers: string[]): Query {
@@ -66,6 +68,14 @@ export function transitions(keep: LabelOf<typeof TRANSITIONS>[], ...matchers: st
 
 export function requests(keep: LabelOf<typeof REQUESTS>[], ...matchers: string[]): Query {
   return total(REQUESTS, keep, whileUp('audit', rate(series(REQUESTS, ...matchers))));
+}
+
+export function reads(keep: LabelOf<typeof READS>[], ...matchers: string[]): Query {
+  return total(READS, keep, whileUp('audit', rate(series(READS, ...matchers))));
+}
+
+export function storedBytes(keep: LabelOf<typeof STORED>[], ...matchers: string[]): Query {
+  return total(STORED, keep, whileWatched(STORED, matchers));
 }
 
 /** A zero for each controller that `source` covers, which shows in its having series of `counter`. */

@@ -6,7 +6,17 @@ import type { ValueMapping } from '@grafana/grafana-foundation-sdk/dashboard';
 import { ABSENT, colorFrom, GREY, RATE_WORDS, SOURCE_WORDS, words, YELLOW } from './display.ts';
 import { asBuilder, drillDown } from './links.ts';
 import { type Frame, type Line, stat, trend } from './panels.ts';
-import { block, constant, firstOf, overClusters, overReplicas, type Query, series, withLabel } from './promql.ts';
+import {
+  block,
+  constant,
+  firstOf,
+  overClusters,
+  overReplicas,
+  type Query,
+  series,
+  withLabel,
+  withObjectNamespace,
+} from './promql.ts';
 import { bumps } from './rates.ts';
 import { notWatched, seeing, sourceState } from './status.ts';
 import { CLUSTER_COLUMN, type Column, rateColumn, table } from './table.ts';
@@ -20,6 +30,9 @@ export const CONFLICT_SOURCES =
   "Exact from the audit log, else from the controller's log, else a lower bound from Events. A few are normal: a retry absorbs them.";
 export const ERROR_SOURCES =
   "From the controller's log, else a lower bound from Warning Events or from writes that the audit log shows as refused.";
+
+export const STORED_BYTES =
+  'The size of each version that was stored, as JSON: an estimate of what etcd keeps until it is compacted.';
 
 const TO_EXPORTER = [asBuilder(drillDown('See what the exporter sees', 'exporter'))];
 
@@ -73,7 +86,7 @@ export function bumpsByChange(width: number, ...matchers: string[]): ReturnType<
 
 export function busiestObjects(width: number, columns: Column[], ...matchers: string[]): ReturnType<typeof table> {
   const labels = ['controller', 'resource', 'namespace', 'name'];
-  const query = overReplicas(labels, series('hotloop_object_bumps_per_second', ...matchers));
+  const query = overReplicas(labels, withObjectNamespace(series('hotloop_object_bumps_per_second', ...matchers)));
   const none = withLabel(constant(ABSENT, [], seeing), 'note', 'None among the busiest, heartbeats aside.');
   return table(
     {

@@ -37,7 +37,15 @@ const expected = `last_over_time(${running}[${MEMORY}])\nor ${series('up', 'job=
 /** Replicas that watch something. A forbidden resource leaves the source up, even when all of them are forbidden. */
 export const seeing = `${resourceUp} == 1\nunless on (${REPLICA}) ${series('hotloop_source_up', 'source="watch"')} == 0`;
 
+/** The exporter's own verdict, as its page gives it. */
+function coverage(matcher: string): Query {
+  return `${series('hotloop_coverage', matcher)} == 1`;
+}
+
+/** Beside the verdict stand the causes that an exporter from before it shows too. */
 const impaired = [
+  coverage('state!="full"'),
+  `${series('hotloop_over_capacity')} == 1`,
   `${series('hotloop_source_up')} == 0`,
   series('hotloop_resource_watch_up', 'reason="error"'),
   `${series('hotloop_lag_seconds')} > ${MAX_LAG_SECONDS}`,
@@ -48,7 +56,7 @@ const impaired = [
 export const sight = firstOf(
   ['cluster'],
   constant(Status.Fine, ['cluster'], `${seeing}\nunless on (${REPLICA}) ${block(impaired)}`),
-  constant(Status.PartlyBlind, ['cluster'], seeing),
+  constant(Status.PartlyBlind, ['cluster'], `${seeing}\nunless on (${REPLICA}) ${coverage('state="blind"')}`),
   constant(Status.Blind, ['cluster'], running),
   constant(Status.NoExporter, ['cluster'], expected),
 );

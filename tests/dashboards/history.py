@@ -33,8 +33,14 @@ class Target:
     def __init__(self, hour: Hour, until: int = MINUTES, **labels: str) -> None:
         self._hour, self._until, self._labels = hour, until, labels
 
+    def scraped(self, labels: dict[str, str]) -> dict[str, str]:
+        return self._labels | labels
+
     def gauge(self, metric: str, value: float, /, since: int = -5, until: int = MINUTES, **labels: str) -> None:
-        self._hour.add(metric, self._labels | labels, lambda _: value, since, min(until, self._until))
+        self._hour.add(metric, self.scraped(labels), lambda _: value, since, min(until, self._until))
+
+    def growing(self, metric: str, first: float, per_hour: float, /, **labels: str) -> None:
+        self._hour.add(metric, self.scraped(labels), lambda seconds: first + per_hour * seconds / 3600, 0, self._until)
 
     def counter(self, metric: str, rate: float, /, since: int = -5, **labels: str) -> None:
         """The rate wavers, as real ones do, but for the last five minutes."""
@@ -43,7 +49,7 @@ class Target:
         def count(seconds: float) -> float:
             return rate * (seconds + 9 * math.sin(min(seconds, calm) / 70 + rate * 40) + 9)
 
-        self._hour.add(metric, self._labels | labels, count, since, self._until)
+        self._hour.add(metric, self.scraped(labels), count, since, self._until)
 
 
 class Replica(Target):
@@ -56,10 +62,16 @@ class Replica(Target):
         sources: dict[str, int] | None = None,
         resources: dict[str, str] | None = None,
         lag: float = 0.02,
+        coverage: str | None = None,
+        overwrites_namespace: str = "",
         **options: Any,
     ) -> None:
         super().__init__(hour, job="kube-hotloop", instance=instance, **options)
+        self._overwrites_namespace = overwrites_namespace
         self.gauge("hotloop_build_info", 1, version="1.2.3")
+        self.gauge("hotloop_scrape_info", 1, namespace="")
+        for state in ("full", "partial", "blind") if coverage else ():
+            self.gauge("hotloop_coverage", int(state == coverage), state=state)
         for source, up in ({"watch": 1, "events": 1} | (sources or {})).items():
             self.gauge("hotloop_source_up", up, source=source)
             self.counter("hotloop_observations_total", up * len(source), source=source)
@@ -73,6 +85,14 @@ class Replica(Target):
         self.gauge("process_resident_memory_bytes", 48 * 2**20)
         self.gauge("process_open_fds", 90)
         self.counter("process_cpu_seconds_total", 0.02)
+
+    def scraped(self, labels: dict[str, str]) -> dict[str, str]:
+        if self._overwrites_namespace:
+            labels = labels | {
+                "namespace": self._overwrites_namespace,
+                "exported_namespace": labels.get("namespace", ""),
+            }
+        return super().scraped(labels)
 
     def bumps(self, controller: str, resource: str, change: str, rate: float, since: int = -5) -> None:
         labels = {"controller": controller, "resource": resource, "change": change}

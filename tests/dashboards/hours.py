@@ -50,6 +50,10 @@ def _incidents(replica: Replica) -> None:
     field = ".status.conditions[type=Ready].lastTransitionTime"
     replica.finding("hot_loop", 1, (CERTIFICATES, "", ""), ["cert-manager"], (), "timestamps", field, 40, since=35)
     replica.bumps("cert-manager", CERTIFICATES, "timestamps", 8, since=34)
+    replica.counter("hotloop_stored_bytes_total", 40_000, 34, controller="cert-manager", resource=CERTIFICATES)
+    for resource, objects, per_hour in (("pods", 9000, 0), ("deployments.apps", 100, 600)):
+        replica.growing("hotloop_objects", objects, per_hour, resource=resource)
+        replica.growing("hotloop_object_bytes", objects * 2048, per_hour * 2048, resource=resource)
     logged = {"controller": "cert-manager", "reconciler": "certificates-readiness", "source": "logs"}
     replica.counter("hotloop_conflicts_total", 2, 34, resource=CERTIFICATES, reason="stale", **logged)
     replica.counter("hotloop_reconcile_errors_total", 2.5, 34, **logged)
@@ -77,8 +81,10 @@ def fleet() -> Hour:
     api_server.counter(
         "apiserver_request_total", 2, code="409", verb="PUT", group="cert-manager.io", resource="certificates"
     )
+    api_server.growing("apiserver_storage_size_bytes", 900 * 2**20, 100 * 2**20)
 
-    staging = Replica(hour, sources={"audit": 1}, cluster="staging")
+    staging = Replica(hour, sources={"audit": 1}, coverage="full", cluster="staging")
+    staging.counter("hotloop_read_requests_total", 3, controller="idler", resource="pods", verb="list", result="ok")
     _heartbeats(staging)
     staging.bumps("cert-manager", CERTIFICATES, "content", 0.1)
     for controller, result, rate in ((KCM, "ok", 0.5), ("cert-manager", "ok", 0.1), ("cert-manager", "conflict", 0.05)):
@@ -99,6 +105,9 @@ def impaired() -> Hour:
     Replica(hour, resources={"pods": "error"}, cluster="one-watch-fails")
     Replica(hour, lag=300, cluster="lagging")
     Replica(hour, cluster="dropping").counter("hotloop_input_skipped_total", 4, source="audit", reason="overload")
+    Replica(hour, coverage="partial", cluster="just-started")
+    Replica(hour, coverage="blind", cluster="still-listing")
+    Replica(hour, cluster="table-full").gauge("hotloop_over_capacity", 1, table="histories")
     cut_off = Replica(
         hour, sources={"watch": 0, "events": 0}, resources=dict.fromkeys(WATCHED, "error"), cluster="cut-off"
     )
@@ -108,4 +117,11 @@ def impaired() -> Hour:
     Target(hour, cluster="never-started", job="kube-hotloop", instance="10.0.0.1:19409").gauge("up", 0)
     Replica(hour, sources={"watch": 0}, resources=dict.fromkeys(WATCHED, "error"), cluster="one-good-replica")
     Replica(hour, "10.0.0.2:19409", cluster="one-good-replica")
+    return hour
+
+
+def overwritten() -> Hour:
+    """The incidents of `fleet`, scraped without honor_labels from an exporter in the namespace `monitoring`."""
+    hour = Hour(14)
+    _incidents(Replica(hour, overwrites_namespace="monitoring"))
     return hour

@@ -14,14 +14,15 @@ UNMEASURED = "not measured"
 
 @pytest.fixture(scope="module")
 def hour():
-    return {"lone": hours.lone(), "fleet": hours.fleet(), "impaired": hours.impaired(), "empty": Hour(11)}
+    filled = {make.__name__: make() for make in (hours.lone, hours.fleet, hours.impaired, hours.overwritten)}
+    return filled | {"empty": Hour(11)}
 
 
 @pytest.fixture(scope="module")
 def viewer(tmp_path_factory, hour):
     directory = tmp_path_factory.mktemp("states")
     with Prometheus(directory) as prometheus:
-        load(prometheus, hour["lone"], hour["fleet"], hour["impaired"])
+        load(prometheus, hour["lone"], hour["fleet"], hour["impaired"], hour["overwritten"])
         with Viewer(directory, prometheus) as opened:
             yield opened
 
@@ -134,6 +135,31 @@ def test_trends_keep_clusters_apart(show):
     assert page["409s from the API server"].lines == pytest.approx({"certificates cert-manager.io in prod": 2})
 
 
+def test_who_fills_etcd(show):
+    page = show("fleet", "overview")
+    assert page["Bytes stored by controller"].lines == pytest.approx({"cert-manager in prod": 40_000})
+    assert page["Fastest-growing resources"].columns("Resource", "Size/h", "Objects/h", "Objects") == [
+        ("deployments.apps", "1.17 MiB", "600", "700"),
+        ("pods", "0 B", "0", "9 K"),
+    ]
+    sizes = {"now in prod": 1000 * 2**20, "six hours on in prod": 1600 * 2**20}
+    assert page["etcd database size"].lines == pytest.approx(sizes)
+    assert show("lone", "overview")["etcd database size"].text.startswith("Not measured: ")
+
+
+def test_a_controllers_reads_are_shown_where_the_audit_log_has_them(show):
+    page = show("fleet", "controller", controller="idler")
+    assert page["Reads by resource and verb"].lines == pytest.approx({"list pods": 3})
+
+
+def test_without_honor_labels_each_object_keeps_its_own_namespace_or_none(show):
+    page = show("overwritten", "overview")
+    assert page["Active findings"].columns("Namespace") == [("shop",), ("",), ("",)]
+    assert page["Busiest objects"].columns("Namespace", "Name") == [("shop", "web")]
+    assert list(page["Leader changes"].lines) == ["keda/operator.keda.sh"]
+    assert "monitoring" not in " ".join(page["Findings over time"].lines)
+
+
 def test_a_culprits_link_opens_it_in_its_own_cluster(show, viewer):
     page = viewer.follow(show("fleet", "overview")["Active findings"].row_links[1]["Culprits"])
     assert page["Status"].text == "Warning"
@@ -143,6 +169,8 @@ def test_a_culprits_link_opens_it_in_its_own_cluster(show, viewer):
     assert page["Bumps by kind of change"].lines == pytest.approx({"timestamps": 8})
     assert page["Conflicts by resource and reason"].lines[f"{CERTIFICATES}: stale (logs)"] == pytest.approx(2)
     assert page["Errors by reconciler"].lines["certificates-readiness (logs)"] == pytest.approx(2.5)
+    assert page["Bytes stored by resource"].lines == pytest.approx({CERTIFICATES: 40_000})
+    assert page["Reads by resource and verb"].text == "Not measured: reads need an audit policy that logs them."
     assert page["Reconciles"].lines == pytest.approx({"readiness of cert-manager-metrics in prod": 11})
     assert page["Work queue depth"].lines == {"readiness of cert-manager-metrics in prod": 38}
 
@@ -178,6 +206,9 @@ def test_nothing_wrong_takes_an_exporter_that_sees(show):
         ("one-watch-fails", "Partly blind", "0"),
         ("lagging", "Partly blind", "0"),
         ("dropping", "Partly blind", "0"),
+        ("just-started", "Partly blind", "0"),
+        ("table-full", "Partly blind", "0"),
+        ("still-listing", "Blind", "0"),
         ("cut-off", "Blind", UNMEASURED),
         ("all-forbidden", "Blind", UNMEASURED),
         ("vanished", "No exporter", UNMEASURED),
@@ -200,6 +231,7 @@ def test_the_exporters_page_says_what_ails_it(show):
     assert ("one-good-replica",) not in page["Which resources are not watched"].columns("Cluster")
     assert page["Lag"].lines["10.0.0.1:19409 in lagging"] == 300
     assert page["Input skipped"].lines == pytest.approx({"audit: overload in dropping": 4})
+    assert page["Over capacity"].lines == {"histories in table-full": 1}
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -69,7 +69,11 @@ def scrape_configs(cluster, sick, calm, operator):
         return {"targets": addresses, "labels": {"cluster": label}}
 
     exporters = [at("sick", *(exporter.address for exporter in sick)), at("calm", calm.address)]
-    only_requests = {"source_labels": ["__name__"], "regex": "apiserver_request_total", "action": "keep"}
+    only_requests = {
+        "source_labels": ["__name__"],
+        "regex": "apiserver_(request_total|storage_size_bytes)",
+        "action": "keep",
+    }
     api_server = {
         "scheme": "https",
         "tls_config": {"ca_file": str(cluster.ca)},

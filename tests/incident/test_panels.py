@@ -83,11 +83,12 @@ def test_a_row_leads_to_its_controller(viewer, overview):
     assert page["Write requests by result"].lines["conflict"] > 0
 
 
-def test_the_calm_cluster_reads_nothing_wrong_beside_what_is_not_watched(incident, show):
+def test_the_calm_cluster_is_no_all_clear_while_most_resources_are_forbidden(incident, show):
     page = show("overview", cluster="calm")
     forbidden = len(incident.query('hotloop_resource_watch_up{cluster="calm", reason="forbidden"}'))
     assert forbidden > 10
-    assert (page["Status"].text, page["Resources not watched"].text) == ("Nothing wrong", str(forbidden))
+    assert (page["Status"].text, page["Resources not watched"].text) == ("Partly blind", str(forbidden))
+    assert page["Findings"].figures["warning"] == page["Findings"].figures["critical"] == "0"
     assert page["Sources"].figures == {"watch": "up", "events": "up", "audit": "off", "logs": "off"}
     assert page["Conflicts by controller"].text.startswith("Not measured: ")
 
@@ -103,6 +104,7 @@ def test_every_panel_of_the_exporters_page_is_measured(show):
 
 def test_an_operators_own_metrics_and_the_api_servers_have_their_panels(overview, show):
     assert overview["Reconcile errors"].lines["installer of operator in sick"] > 0
+    assert overview["etcd database size"].lines["now in sick"] > 0
     assert overview["409s received"].lines["operator in sick"] > 0
     assert overview["409s from the API server"].lines["widgets operator.example in sick"] > 0
     page = show("controller", controller="sick-hot-loop", controller_job="operator")
