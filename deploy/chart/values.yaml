@@ -15,6 +15,17 @@ kubePrometheusStack:
   # dashboards, and labels them so that the stack selects them.
   release: ""
 
+openShift:
+  # For OpenShift's monitoring of user-defined projects. It turns on the ServiceMonitor and the PrometheusRule.
+  userWorkloadMonitoring: false
+
+googleManagedPrometheus:
+  # Adds a PodMonitoring, and the rules as ClusterRules. prometheusRule.alertLabels and disabledAlerts apply to them.
+  enabled: false
+  # Any field of a PodMonitoring's endpoint: scheme, tls, basicAuth and so on.
+  endpoint:
+    interval: 30s
+
 # Alerts and dashboards link to this, a slash and AlertName.md. The default works through `kubectl port-forward`.
 runbookBaseUrl: http://localhost:19409/runbooks
 
@@ -129,7 +140,7 @@ web:
 service:
   annotations: {}
 
-# For the next three, `enabled: null` means on with kubePrometheusStack.release, and otherwise off.
+# For the next three, `enabled: null` means on where kubePrometheusStack or openShift turns it on.
 serviceMonitor:
   enabled: null
   labels: {}

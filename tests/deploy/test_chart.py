@@ -79,6 +79,33 @@ def test_one_value_connects_kube_prometheus_stack():
     }
 
 
+def test_one_value_connects_openshift_and_keeps_the_objects_namespace_on_finding_alerts():
+    manifests = render({"openShift": {"userWorkloadMonitoring": True}})
+    assert kinds(manifests) == sorted([*kinds(render()), "PrometheusRule", "ServiceMonitor"])
+    groups = only(manifests, "PrometheusRule")["spec"]["groups"]
+    for group in groups:
+        expected = "{{ $labels.namespace }}" if group["name"] == "kube-hotloop.findings" else None
+        assert {rule["labels"].get("exported_namespace") for rule in group["rules"] if "alert" in rule} == {expected}
+
+
+def test_one_value_connects_google_managed_prometheus():
+    manifests = render({"googleManagedPrometheus": {"enabled": True, "endpoint": {"timeout": "20s"}}})
+    assert kinds(manifests) == sorted([*kinds(render()), "ClusterRules", "PodMonitoring"])
+
+    monitoring, pod = only(manifests, "PodMonitoring")["spec"], only(manifests, "Deployment")["spec"]["template"]
+    assert monitoring["selector"]["matchLabels"].items() <= pod["metadata"]["labels"].items()
+    assert monitoring["endpoints"] == [{"port": "metrics", "interval": "30s", "timeout": "20s"}]
+    shipped = yaml.safe_load((REPOSITORY / "alerts/rules.yaml").read_text())
+    for group in shipped["groups"]:
+        for rule in group["rules"]:
+            rule.pop("keep_firing_for", None)
+    assert only(manifests, "ClusterRules")["spec"] == shipped
+
+
+def test_an_upgrade_that_reuses_values_from_before_those_platforms_renders_the_same():
+    assert render(STACK | {"openShift": None, "googleManagedPrometheus": None}) == render(STACK)
+
+
 def test_each_part_can_be_switched_by_itself():
     assert "PrometheusRule" not in kinds(render(STACK | {"prometheusRule": {"enabled": False}}))
     assert kinds(render({"serviceMonitor": {"enabled": True}})) == sorted([*kinds(render()), "ServiceMonitor"])
@@ -87,7 +114,7 @@ def test_each_part_can_be_switched_by_itself():
 def test_the_runbook_base_reaches_alerts_and_dashboards():
     manifests = render(STACK | {"runbookBaseUrl": "https://wiki.example/rb/"})
     assert "localhost:19409/runbooks" not in json.dumps(manifests)
-    first = only(manifests, "PrometheusRule")["spec"]["groups"][0]["rules"][0]
+    first = next(rule for rule in only(manifests, "PrometheusRule")["spec"]["groups"][0]["rules"] if "alert" in rule)
     assert first["annotations"]["runbook_url"] == "https://wiki.example/rb/ControllerHotLoop.md"
 
 

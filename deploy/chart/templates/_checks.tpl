@@ -2,6 +2,7 @@
 {{- define "kube-hotloop.check" -}}
 {{- $monitor := include "kube-hotloop.enabled" (list . "serviceMonitor") -}}
 {{- $rules := include "kube-hotloop.enabled" (list . "prometheusRule") -}}
+{{- $google := (.Values.googleManagedPrometheus).enabled -}}
 {{- $served := .Capabilities.APIVersions -}}
 {{- $problems := list -}}
 
@@ -49,9 +50,12 @@
     {{- $problems = append $problems "web.existingSecret changes how Prometheus must scrape: set serviceMonitor.endpoint.scheme, and its tlsConfig or basicAuth" -}}
   {{- end -}}
   {{- if or (hasKey $endpoint "honorLabels") (hasKey $endpoint "port") -}}
-    {{- $problems = append $problems "serviceMonitor.endpoint cannot set port or honorLabels: without honorLabels every alert would name the exporter's own namespace" -}}
+    {{- $problems = append $problems "serviceMonitor.endpoint cannot set port or honorLabels: without honorLabels the metrics' namespace label would hold the exporter's own namespace" -}}
   {{- end -}}
-  {{- if and $rules .web.disableReport (hasPrefix (include "kube-hotloop.ownRunbooks" $) .runbookBaseUrl) -}}
+  {{- if and $google .web.existingSecret (not (.googleManagedPrometheus.endpoint).scheme) -}}
+    {{- $problems = append $problems "web.existingSecret changes how Prometheus must scrape: set googleManagedPrometheus.endpoint.scheme, and its tls or basicAuth" -}}
+  {{- end -}}
+  {{- if and (or $rules $google) .web.disableReport (hasPrefix (include "kube-hotloop.ownRunbooks" $) .runbookBaseUrl) -}}
     {{- $problems = append $problems "web.disableReport turns off the runbooks that the alerts link to: set runbookBaseUrl to a copy of docs/runbooks" -}}
   {{- end -}}
 {{- end -}}
@@ -62,6 +66,9 @@
     {{- if and $wanted (not ($served.Has (print "monitoring.coreos.com/v1/" $kind))) -}}
       {{- $problems = append $problems (printf "this cluster has no %s kind: install the Prometheus operator first, or set %s.enabled=false" $kind (untitle $kind)) -}}
     {{- end -}}
+  {{- end -}}
+  {{- if and $google (not ($served.Has "monitoring.googleapis.com/v1/PodMonitoring")) -}}
+    {{- $problems = append $problems "this cluster has no PodMonitoring kind: turn on managed collection first, or set googleManagedPrometheus.enabled=false" -}}
   {{- end -}}
 {{- end -}}
 

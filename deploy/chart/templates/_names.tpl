@@ -41,7 +41,8 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "kube-hotloop.enabled" -}}
 {{- $values := (first .).Values -}}
 {{- $enabled := (get $values (last .)).enabled -}}
-{{- if ternary $enabled $values.kubePrometheusStack.release (kindIs "bool" $enabled) }}true{{ end -}}
+{{- $implied := or $values.kubePrometheusStack.release (and ($values.openShift).userWorkloadMonitoring (ne (last .) "dashboards")) -}}
+{{- if ternary $enabled $implied (kindIs "bool" $enabled) }}true{{ end -}}
 {{- end -}}
 
 {{/* kube-prometheus-stack selects only the monitors and rules that carry this label. */}}
