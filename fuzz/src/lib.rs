@@ -114,7 +114,7 @@ pub fn detection(input: &[u8]) {
     /// The product's own limit takes seconds to reach.
     const UNPACKED_BYTES: u64 = 1 << 18;
     let Ok(Unpacked::Text(text)) = decode::unpack::unpack(input) else { return };
-    let mut records = Records::new(text.take(UNPACKED_BYTES));
+    let mut records = Records::of_file(text.take(UNPACKED_BYTES));
     decode::kind::identify(&mut records);
     let mut decoder = decode::watch::Decoder::default();
     while let Some(record) = records.next() {

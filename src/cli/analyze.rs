@@ -25,8 +25,9 @@ use crate::{
 
 /// Diagnose saved files: recordings, `kubectl get -w -o json` output, audit logs and controllers' logs
 ///
-/// Each file is known by its content, and may be compressed. Folders and tar archives, such as a must-gather, are
-/// searched. Exits 0 whatever it finds, unless --fail-on is given, and 2 if no input is usable.
+/// Each file is known by its content, and may be compressed, YAML or a log service's export. Folders and tar or zip
+/// archives, such as a must-gather, are searched. Exits 0 whatever it finds, unless --fail-on is given, and 2 if no
+/// input is usable.
 #[derive(Args)]
 #[command(after_help = "Examples:
   kube-hotloop analyze incident.jsonl.gz audit.log my-operator.log

@@ -1,10 +1,15 @@
 //! Bounds on outside input that more than one module enforces. `docs/limits.md` lists them all.
 
+use std::time::Duration;
+
 /// etcd stores 1.5 MiB by default; as JSON, with escapes and base64, an object is several times that.
 pub const OBJECT_BYTES: usize = 16 << 20;
 
 /// Room for an object and the watch event around it.
 pub const LINE_BYTES: usize = OBJECT_BYTES + (1 << 20);
+
+/// How late a cloud's log service may deliver an audit entry.
+pub const AUDIT_DELAY: Duration = Duration::from_mins(10);
 
 /// An object's name may have 253 bytes, and a field manager's 128.
 pub const LABEL_BYTES: usize = 256;

@@ -10,9 +10,11 @@ import os
 import random
 import subprocess
 import tarfile
+import textwrap
 import zipfile
 
 import pytest
+import yaml
 from support import run_cli
 from support.exporter import binary
 from support.saved import CONFLICTS, OPERATOR, analyze, diagnosis, row, sample, skipped
@@ -79,6 +81,17 @@ def tar_gz(text):
     return archive.getvalue()
 
 
+def zipped(content, name=f"logs/{NAME}"):
+    with zipfile.ZipFile(archive := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
+        file.writestr(name, content)
+        file.writestr(f"__MACOSX/logs/._{NAME}", b"\x00\x05\x16\x07")
+    return archive.getvalue()
+
+
+def parsed(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
 ANY_FILE = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
@@ -100,6 +113,10 @@ ANY_FILE = {
     "xz": in_halves(lzma.compress),
     "zstd": in_halves(zstd),
     "tar.gz": tar_gz,
+    "zip": zipped,
+    "tar.gz in a zip": lambda text: zipped(tar_gz(text), "logs.tar.gz"),
+    "pasted with an indent": lambda text: textwrap.indent(text, "    ").lstrip(),
+    "pasted in a code fence": lambda text: f"```text\n{text}```\n",
 }
 
 JSON_FILE = {
@@ -108,6 +125,9 @@ JSON_FILE = {
     "jq --slurp": jq("--slurp", "."),
     "jq --slurp -c": jq("--slurp", "-c", "."),
     "jq -j": jq("-jc", "."),
+    "jq, pasted with an indent": lambda text: textwrap.indent(jq(".")(text).decode(), "    "),
+    "yaml": lambda text: yaml.dump_all(parsed(text), Dumper=yaml.CSafeDumper),
+    "yaml list": lambda text: yaml.dump(parsed(text), Dumper=yaml.CSafeDumper),
     "python": each_line(lambda line: json.dumps(json.loads(line))),
 }
 
@@ -126,7 +146,10 @@ AUDIT_FILE = {
     "azure": jq("-c", '{category: "kube-audit", properties: {log: tojson, stream: "stdout"}}'),
 }
 
-LOG_FILE = {"pasted from a web page": lambda text: text.replace(" ", "\u00a0")}
+LOG_FILE = {
+    "pasted from a web page": lambda text: text.replace(" ", "\u00a0"),
+    "journald": each_line(lambda line: json.dumps({"_SYSTEMD_UNIT": "operator.service", "MESSAGE": line})),
+}
 
 FORMS = [("watch", ANY_FILE | JSON_FILE), ("audit", ANY_FILE | JSON_FILE | AUDIT_FILE), ("log", ANY_FILE | LOG_FILE)]
 
@@ -189,10 +212,14 @@ def test_a_file_of_no_known_kind_costs_the_others_nothing(tmp_path):
     assert (skipped(report), diagnosis(report)) == ([("malformed", "notes.txt")], clean("audit"))
 
 
-def zipped():
-    with zipfile.ZipFile(archive := io.BytesIO(), "w") as file:
-        file.writestr("audit.log", "")
-    return archive.getvalue()
+def wrapped(text, columns):
+    return "".join(line[at : at + columns] + "\n" for line in text.splitlines() for at in range(0, len(line), columns))
+
+
+EVENTS_TABLE = """\
+LAST SEEN   TYPE      REASON         OBJECT           MESSAGE
+2m          Warning   UpdateFailed   deployment/web   the object has been modified
+"""
 
 
 @pytest.mark.parametrize(
@@ -202,12 +229,33 @@ def zipped():
         (random.Random(1).randbytes(50_000), "is not a recording"),
         ('{"name": "package", "version": "1.0.0"}', "is not a recording"),
         ("NAME   READY   STATUS\nweb    1/1     Running\n", "-o json"),
-        ("apiVersion: v1\nkind: Pod\n", "is YAML; save it with `kubectl get -w -o json --show-managed-fields`"),
+        ("apiVersion: v1\nkind: Pod\n", "is YAML, but holds no object that a cluster has stored"),
+        ("Dear team,\nat 2026-03-02 09:00:00 we saw a Reconciler error.\n", "is not a recording"),
+        (EVENTS_TABLE, "kubectl get events -A -o json"),
+        (EVENTS_TABLE.split("\n", 1)[1], "kubectl get events -A -o json"),
+        ("Name:         web\nCreation Timestamp:  2026-03-02T09:00:00Z\n", "kubectl describe"),
+        (wrapped(sample("log"), 160), "a terminal wrapped at about 160 columns; write them to a file"),
+        (wrapped(sample("audit"), 120), "a terminal wrapped at about 120 columns"),
         ("\n", "is empty"),
         (b"\x1f\x8b" + bytes(50), "damaged"),
-        (zipped(), "unzip it"),
+        (zipped("x")[:-30], "zip archive that is cut off"),
     ],
-    ids=["prose", "binary", "other json", "table", "yaml", "empty", "bad gzip", "zip"],
+    ids=[
+        "prose",
+        "binary",
+        "other json",
+        "table",
+        "manifest",
+        "dated prose",
+        "events table",
+        "bare events table",
+        "describe",
+        "wrapped log",
+        "wrapped audit log",
+        "empty",
+        "bad gzip",
+        "cut zip",
+    ],
 )
 def test_unusable_input_is_refused_in_one_line(tmp_path, content, message):
     result = run_cli("analyze", "--log.level", "warn", save(tmp_path, content), check=False)

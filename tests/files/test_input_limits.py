@@ -3,6 +3,7 @@
 import gzip
 import json
 import resource
+import zipfile
 
 import pytest
 from support.saved import CONFLICTS, analyze, row, sample, skipped
@@ -85,6 +86,25 @@ def test_a_file_that_unpacks_without_end_is_given_up(tmp_path):
     assert row(report)["conflicts"] == CONFLICTS
     assert {reason for reason, _ in skipped(report)} == {"too_large"}
     assert any("unpack it first" in hint for hint in report["coverage"]["hints"])
+
+
+@pytest.mark.full
+def test_a_zip_that_unpacks_without_end_is_given_up(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "logs.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("audit.log", sample("audit"))
+        with archive.open("endless", "w", force_zip64=True) as file:
+            for _ in range(2500):
+                file.write(bytes(MIB))
+    report = analyze_capped(path)
+    assert row(report)["conflicts"] == CONFLICTS
+    assert any("unpack it first" in hint for hint in report["coverage"]["hints"])
+
+
+@pytest.mark.parametrize("export", [b'{"log":"x"}', b'["1772359200","x"]', b"{}"], ids=["records", "pairs", "empty"])
+def test_no_shape_of_a_log_services_record_costs_the_others(tmp_path, export):
+    items = (export + b",") * (4 * MIB // len(export))
+    report = analyze_capped(with_tenth_line(tmp_path, "log", b'{"status":"ok","result":[', items, b"{}]}"))
+    assert row(report)["conflicts"] == CONFLICTS
 
 
 def test_many_damaged_lines_are_all_counted_and_the_first_are_named(tmp_path):

@@ -1,5 +1,6 @@
 """The audit log as it is written: posted to the webhook, or followed in a file."""
 
+import gzip
 import json
 import re
 import signal
@@ -9,7 +10,7 @@ from pathlib import Path
 
 import pytest
 import requests
-from support import ApiError, Authority, audit, eventually, http, objects, run_cli
+from support import ApiError, Authority, audit, cloud, eventually, http, objects, run_cli
 
 ONLY_CONFIG_MAPS = {"resources": {"include": ["configmaps"]}}
 MIB = 1 << 20
@@ -131,6 +132,23 @@ def test_a_bad_request_costs_no_other_anything(start, webhook, namespace):
     wait_for(lambda: (skipped(exporter, "malformed"), skipped(exporter, "too_large")), (len(malformed) + 2, 2))
     wait_for(lambda: conflicts(exporter), 4)
     assert "private-value" not in exporter.log() + json.dumps(exporter.report())
+
+
+def test_a_shippers_post_is_read_in_each_providers_form_with_the_same_bounds(start, webhook, namespace):
+    exporter = start(*webhook.flags)
+    posted = 0
+    for form in cloud.FORMS.values():
+        for layout in (json.dumps, lambda records: "".join(json.dumps(record) + "\n" for record in records)):
+            for pack in (bytes, gzip.compress):
+                body = pack(layout([form(audit.conflict(namespace, "racer")) for _ in range(3)]).encode())
+                assert webhook.post(body, headers={}).status_code == 401
+                assert [webhook.post(body).status_code for _ in range(2)] == [200, 200]
+                posted += 3
+    assert webhook.post(body[:-20]).status_code == 400
+    assert webhook.post(gzip.compress(b" " * (17 * MIB))).status_code == 413
+
+    wait_for(lambda: (conflicts(exporter), skipped(exporter, "malformed")), (posted, 1))
+    assert total(exporter, "hotloop_source_up", source="audit") == 1
 
 
 def test_an_entry_counts_once_however_often_and_in_whatever_order_it_comes(start, webhook, namespace, tmp_path):

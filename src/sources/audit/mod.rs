@@ -1,7 +1,9 @@
 //! The API server's audit log as it is written: posted to our `webhook`, or appended to a `file`.
 
 mod backups;
+mod batch;
 mod file;
+mod liveness;
 mod tail;
 mod webhook;
 
@@ -14,6 +16,7 @@ use std::{
 };
 
 use anyhow::Result;
+use liveness::Liveness;
 use tail::Tail;
 use webhook::Webhook;
 pub use webhook::WebhookOptions;
@@ -24,15 +27,12 @@ use crate::{
     pipeline::{Sink, now},
 };
 
-/// An API server renews its own Lease every 10 s, and holds a batch for 30 s at most. Longer silence is an outage.
-const SILENCE: Duration = Duration::from_secs(90);
-
 const REPORT_PAUSE: Duration = Duration::from_millis(250);
 
 pub struct Options {
     pub webhook: Option<WebhookOptions>,
     pub file: Option<PathBuf>,
-    /// As for watches. Writes elsewhere are left out.
+    /// As for watches. Requests elsewhere are left out.
     pub namespace: Option<String>,
     pub resources: ResourceFilter,
 }
@@ -83,7 +83,7 @@ struct Intake {
 #[derive(Default)]
 struct State {
     seen: Recent,
-    last_entry: Option<Instant>,
+    liveness: Liveness,
     /// Summed here, so that a flood of refusals takes no room in the queue. Each has the first one's place.
     skipped: BTreeMap<SkipReason, Skipped>,
 }
@@ -93,15 +93,19 @@ impl Intake {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// `None` for all but a write in scope that has not come before.
+    /// `None` for all but a request in scope that has not come before.
     fn admit(&self, entry: Entry) -> Option<Observation> {
         let mut state = self.lock();
-        state.last_entry = Some(Instant::now());
-        let write = entry.request.filter(|write| {
-            self.resources.admits(&write.object.resource)
-                && self.namespace.as_deref().is_none_or(|namespace| *namespace == *write.object.namespace)
+        state.liveness.note_entry(Instant::now(), now().seconds_since(entry.time));
+        let request = entry.request.filter(|request| {
+            self.resources.admits(&request.object.resource)
+                && self.namespace.as_deref().is_none_or(|namespace| *namespace == *request.object.namespace)
         })?;
-        state.seen.is_new(entry.id).then(|| Observation::Request(Box::new(write)))
+        state.seen.is_new(entry.id).then(|| Observation::Request(Box::new(request)))
+    }
+
+    fn note_shipper(&self) {
+        self.lock().liveness.note_shipper();
     }
 
     fn skip(&self, reason: SkipReason, place: impl FnOnce() -> String) {
@@ -117,11 +121,15 @@ impl Intake {
             for skipped in skipped.into_values() {
                 sink.send(Observation::Skipped(skipped)).await;
             }
-            let up = self.lock().last_entry.is_some_and(|last| last.elapsed() < SILENCE);
+            let liveness = self.lock().liveness;
+            let up = liveness.is_up(Instant::now());
             match (std::mem::replace(&mut was_up, up), up) {
                 (false, true) => tracing::info!("audit entries are arriving"),
                 (true, false) => {
-                    tracing::warn!("no audit entry for {SILENCE:?}; check the API server's audit flags and log")
+                    let silence = liveness.allowed_silence();
+                    tracing::warn!(
+                        "no audit entry for {silence:?}; check the API server's audit flags and log, or the log shipper"
+                    )
                 }
                 _ => continue,
             }

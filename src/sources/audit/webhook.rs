@@ -1,8 +1,9 @@
-//! Receives the batches that an API server posts. A refused request costs no other request anything.
+//! Receives the batches that an API server or a log shipper posts. A refused request costs no other request anything.
 
-use std::{path::PathBuf, sync::Arc, time::Duration};
+use std::{io::Read, path::PathBuf, sync::Arc, time::Duration};
 
 use anyhow::{Context, Result, ensure};
+use flate2::read::MultiGzDecoder;
 use http::{HeaderMap, HeaderValue, Method, Request, StatusCode, header};
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
@@ -13,12 +14,11 @@ use tokio::{
 };
 use tokio_rustls::rustls::ServerConfig;
 
-use super::Intake;
+use super::{Intake, batch};
 use crate::{
     model::{SkipReason, Source},
     net::{self, Address, ClientCa, Files, Listener, Peer, Reloading, Response, Security, Tls},
     pipeline::Sink,
-    sources::decode::audit,
     text,
 };
 
@@ -30,6 +30,11 @@ const ALL_BODIES_BYTES: usize = 2 * BODY_BYTES;
 
 /// An API server gives up on a request after as long.
 const BODY_TIME: Duration = Duration::from_secs(30);
+
+/// Shippers differ in the header that they send with it, so a gzipped body is known by its first bytes.
+const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+
+const GUNZIP_STEP_BYTES: u64 = 64 << 10;
 
 pub struct WebhookOptions {
     pub listen_address: Address,
@@ -129,7 +134,7 @@ impl Handler {
             ),
             Refusal::Malformed => (
                 StatusCode::BAD_REQUEST,
-                "Expected a whole audit.k8s.io EventList, as JSON.".into(),
+                "Expected audit entries as JSON: a whole EventList, a whole array, or one a line.".into(),
                 Some(SkipReason::Malformed),
                 None,
             ),
@@ -155,7 +160,7 @@ impl Handler {
         let (body, room) = outcome?;
         // Watches share these threads, and must not wait for a large batch to be parsed.
         let parsing = tokio::task::spawn_blocking(move || {
-            let _room = room;
+            let (body, _room) = if body.starts_with(&GZIP_MAGIC) { self.gunzip(body, room)? } else { (body, room) };
             self.deliver(&body)
         });
         parsing.await.map_err(|_| Refusal::Malformed)?
@@ -171,8 +176,8 @@ impl Handler {
 
     /// Room is taken as bytes come, so that a client that only promises them holds none.
     async fn read(&self, body: &mut Incoming) -> Result<(Vec<u8>, OwnedSemaphorePermit), Refusal> {
-        let take_room = |bytes| self.room.clone().try_acquire_many_owned(bytes as u32).map_err(|_| Refusal::Busy);
-        let (mut bytes, mut room) = (Vec::new(), take_room(0)?);
+        let mut bytes = Vec::new();
+        let mut room = self.take_room(0)?;
         if body.size_hint().lower() > BODY_BYTES as u64 {
             return Err(Refusal::TooLarge);
         }
@@ -181,17 +186,46 @@ impl Handler {
             if bytes.len() + data.len() > BODY_BYTES {
                 return Err(Refusal::TooLarge);
             }
-            room.merge(take_room(data.len())?);
+            room.merge(self.take_room(data.len())?);
             bytes.extend_from_slice(&data);
         }
         Ok((bytes, room))
     }
 
+    /// What a body unpacks to has the same bounds as a body.
+    fn gunzip(&self, body: Vec<u8>, _room: OwnedSemaphorePermit) -> Result<(Vec<u8>, OwnedSemaphorePermit), Refusal> {
+        let mut decoder = MultiGzDecoder::new(&body[..]);
+        let mut bytes = Vec::new();
+        let mut room = self.take_room(0)?;
+        loop {
+            let read =
+                decoder.by_ref().take(GUNZIP_STEP_BYTES).read_to_end(&mut bytes).map_err(|_| Refusal::Malformed)?;
+            if read == 0 {
+                return Ok((bytes, room));
+            } else if bytes.len() > BODY_BYTES {
+                return Err(Refusal::TooLarge);
+            }
+            room.merge(self.take_room(read)?);
+        }
+    }
+
+    fn take_room(&self, bytes: usize) -> Result<OwnedSemaphorePermit, Refusal> {
+        self.room.clone().try_acquire_many_owned(bytes as u32).map_err(|_| Refusal::Busy)
+    }
+
     fn deliver(&self, body: &[u8]) -> Result<(), Refusal> {
-        let take = |entry| match entry {
-            Some(entry) => drop(self.intake.admit(entry).map(|write| self.sink.offer(Source::Audit, write))),
-            None => self.intake.skip(SkipReason::Malformed, || "an entry posted to the audit webhook".into()),
-        };
-        audit::decode_batch(body, take).then_some(()).ok_or(Refusal::Malformed)
+        let batch = batch::read(body, |entry| {
+            if let Some(request) = self.intake.admit(entry) {
+                self.sink.offer(Source::Audit, request);
+            }
+        });
+        let batch = batch.ok_or(Refusal::Malformed)?;
+        if batch.is_shipped {
+            self.intake.note_shipper();
+        }
+        for _ in 0..batch.malformed {
+            self.intake.skip(SkipReason::Malformed, || "an entry posted to the audit webhook".into());
+        }
+        Ok(())
     }
 }

@@ -1,11 +1,13 @@
 //! Tells from its first records what a file holds.
 
-use std::io::BufRead;
+use std::{io::BufRead, sync::LazyLock};
+
+use regex::Regex;
 
 use super::{
     audit, log,
     object::Head,
-    records::{ReadError, Record, Records},
+    records::{Layout, ReadError, Record, Records},
     watch::{self, Content},
 };
 use crate::model::Time;
@@ -13,6 +15,18 @@ use crate::model::Time;
 /// How far to look. A file may begin with a banner, or in the middle of a large, indented object.
 const RECORDS: usize = 5_000;
 const BYTES: usize = 1 << 20;
+
+/// So many dated lines are a log, whatever stands between them.
+const MANY_DATED_LINES: usize = 20;
+
+/// What prose lacks: klog's header, a level, a time with a fraction of a second, or JSON.
+static LOG_SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?-u)\b[IWEF]\d{4} \d\d:|^(?:[!-~]+\s+){0,4}\[?(?:TRACE|DEBUG|INFO|WARN|WARNING|ERROR|ERRO|FATAL)\b",
+        r#"|\b(?:level|msg)=|\t(?:debug|info|warn|error)\t|^(?:[!-~]+\s+){0,1}[!-~]*:\d\d[.,]\d{3}|\{""#,
+    ))
+    .expect("a valid pattern")
+});
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -25,7 +39,6 @@ pub enum Kind {
     Audit,
     Log,
     Empty,
-    Yaml,
     Unknown,
 }
 
@@ -38,7 +51,12 @@ pub struct Identity {
 
 /// Leaves `records` where they were.
 pub fn identify<R: BufRead>(records: &mut Records<R>) -> Identity {
-    let (mut seen, mut bytes) = (Vec::<Result<Record, ReadError>>::new(), 0);
+    if matches!(records.layout(), Layout::Unreadable(_)) {
+        return Identity { kind: Kind::Unknown, dated: None };
+    }
+    let mut seen = Vec::<Result<Record, ReadError>>::new();
+    let mut bytes = 0;
+    let mut dated_lines = DatedLines::default();
     let mut found = None;
     while found.is_none() && seen.len() < RECORDS && bytes < BYTES {
         let Some(record) = records.next() else { break };
@@ -48,16 +66,49 @@ pub fn identify<R: BufRead>(records: &mut Records<R>) -> Identity {
             if found.is_none() && records.unglue(record) {
                 continue;
             }
+            let is_log = found.is_some_and(|identity| identity.kind == Kind::Log);
+            if found.is_none() || (is_log && !record.is_unwrapped && !LOG_SYNTAX.is_match(&record.text)) {
+                dated_lines.add(record, found.take());
+            } else if !is_log && !record.is_unwrapped {
+                records.stop_unwrapping();
+            }
         }
         seen.push(record);
     }
     let kind = if seen.is_empty() { Kind::Empty } else { Kind::Unknown };
     records.unread(seen);
-    found.unwrap_or(Identity { kind, dated: None })
+    found.or(dated_lines.as_log()).unwrap_or(Identity { kind, dated: None })
+}
+
+/// Lines that have only a date to show for being a log. Prose has a few such lines among many others.
+#[derive(Default)]
+struct DatedLines {
+    first: Option<Identity>,
+    /// With the date in front.
+    leading: usize,
+    dated: usize,
+    undated: usize,
+}
+
+impl DatedLines {
+    fn add(&mut self, record: &Record, as_log: Option<Identity>) {
+        if as_log.is_some() {
+            self.first = self.first.or(as_log);
+            self.dated += 1;
+            let text = record.text.trim_start_matches('[');
+            self.leading += usize::from(record.stamp.is_some() || text.starts_with(|c: char| c.is_ascii_digit()));
+        } else if !record.text.starts_with([' ', '\t']) {
+            self.undated += 1;
+        }
+    }
+
+    fn as_log(&self) -> Option<Identity> {
+        self.first.filter(|_| self.leading > self.undated || self.dated >= MANY_DATED_LINES)
+    }
 }
 
 fn identify_record(record: &Record) -> Option<Identity> {
-    if let Some(entry) = audit::decode(record.json()) {
+    if let Some(entry) = audit::decode_record(record) {
         return Some(Identity { kind: Kind::Audit, dated: Some(entry.time) });
     }
     // A log line may end in an object, and a prefixed watch event may begin like a log line.
@@ -65,11 +116,8 @@ fn identify_record(record: &Record) -> Option<Identity> {
     if let Some((identity, true)) = as_watch {
         return Some(identity);
     }
-    if record.text.starts_with("apiVersion: ") {
-        return Some(Identity { kind: Kind::Yaml, dated: None });
-    }
-    let as_log = || log::recognize(record).map(|dated| Identity { kind: Kind::Log, dated });
-    as_log().or(as_watch.map(|(identity, _)| identity))
+    let as_log = log::recognize(record).map(|dated| Identity { kind: Kind::Log, dated });
+    as_log.or(as_watch.map(|(identity, _)| identity))
 }
 
 /// Also says whether the record can be nothing else.
@@ -111,12 +159,16 @@ mod tests {
             (r#"node-1 {"auditID":"1","verb":"get","stageTimestamp":"2026-03-01T10:00:00Z"}"#.into(), Kind::Audit),
             (format!("banner\nI0301 10:00:00.000000 1 a.go:1] got {pod}"), Kind::Log),
             (r#"{"level":"info","ts":1772359200.5,"msg":"starting"}"#.into(), Kind::Log),
-            ("---\napiVersion: v1\nmessage: the object has been modified".into(), Kind::Yaml),
+            ("---\napiVersion: v1\nmessage: the object has been modified".into(), Kind::Unknown),
+            ("apiVersion: v1\nkind: Pod\nmetadata: {name: a, resourceVersion: '1'}".into(), Kind::Watch),
+            ("On 2026-03-01 10:00:00 we saw a Reconciler error.".into(), Kind::Unknown),
+            ("Notes\n2026-03-01 10:00:00 we were paged\nIt was DNS.".into(), Kind::Unknown),
+            ("2026/03/01 10:00:00 starting\n2026/03/01 10:00:01 started".into(), Kind::Log),
             (r#"{"kind":"Pod","apiVersion":"v1","metadata":{"name":"a"}}"#.into(), Kind::Unknown),
             ("# Notes\nWe saw a Reconciler error.".into(), Kind::Unknown),
             ("\u{feff}\n \n".into(), Kind::Empty),
         ] {
-            assert_eq!(identify(&mut Records::new(text.as_bytes())).kind, kind, "{text}");
+            assert_eq!(identify(&mut Records::of_file(text.as_bytes())).kind, kind, "{text}");
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Parsers of outside formats, shared by saved files and live sources. They depend only on `model` and each other.
 //!
-//! Bytes become text (`unpack`), text becomes records (`records`), and a record is an audit entry (`audit`),
-//! a watch event (`watch`) or a line of a controller's log (`log`). `kind` tells which a file holds.
+//! Bytes become text (`unpack`), text becomes records (`records`), and a log service's wrapping comes off (`envelope`).
+//! A record is an audit entry (`audit`), a watch event (`watch`) or a line of a controller's log (`log`). `kind` tells
+//! which a file holds.
 
 pub mod audit;
+pub mod envelope;
 pub mod json;
 pub mod kind;
 pub mod lines;

@@ -41,6 +41,10 @@ impl<'a> Head<'a> {
         serde_json::from_slice(&object.0).ok()
     }
 
+    pub fn name(&self) -> &str {
+        &self.metadata.name
+    }
+
     /// The key by which the API server sorts a list.
     pub fn key(&self) -> String {
         format!("{}/{}", &*self.metadata.namespace, &*self.metadata.name)

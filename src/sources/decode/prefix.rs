@@ -3,56 +3,75 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::parse_time;
-use crate::model::Time;
+use crate::model::{Name, Time};
 
 #[derive(Debug, PartialEq)]
 pub struct Bare {
     /// The time in front of the line.
     pub stamp: Option<Time>,
+    pub pod: Option<PodName>,
     pub text: String,
     /// The runtime cut a long line here, and the rest follows.
     pub partial: bool,
 }
 
-/// A line of Docker's `json-file` driver.
-#[derive(Deserialize)]
-struct Docker {
-    log: String,
-    time: String,
+/// The pod that wrote a line.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct PodName {
+    /// Empty where it is not known.
+    pub namespace: Name,
+    pub name: Name,
+}
+
+impl PodName {
+    pub fn new(namespace: &str, name: &str) -> Option<Self> {
+        (!name.is_empty()).then(|| Self { namespace: namespace.into(), name: name.into() })
+    }
 }
 
 static COLOURS: LazyLock<Regex> = LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[mK]").expect("a valid pattern"));
 
 pub fn strip(mut text: String) -> Bare {
-    if text.starts_with(r#"{"log":"#)
-        && let Ok(Docker { mut log, time }) = serde_json::from_str(&text)
-    {
-        let partial = !log.ends_with('\n');
-        log.truncate(log.trim_end_matches(['\n', '\r']).len());
-        return Bare { stamp: parse_time(&time), text: without_colours(log), partial };
-    }
     if text.starts_with(r#"{""#) {
-        return Bare { stamp: None, text, partial: false };
+        return Bare { stamp: None, pod: None, text, partial: false };
     }
-    text = without_colours(text);
-    // A chat or a web page puts these for spaces.
-    if text.contains('\u{a0}') {
-        text = text.replace('\u{a0}', " ");
-    }
+    text = plain_text(text);
     // A byte order mark stays where files were joined, and `copytruncate` leaves a run of NULs.
     let line = text.trim_start_matches(['\u{feff}', '\0']);
-    let line = line.strip_prefix("[pod/").and_then(|rest| rest.split_once("] ")).map_or(line, |(_, rest)| rest);
+    let (pod, line) = kubectl_prefix(line).unwrap_or((None, line));
     let (stamp, line) = stamped(line).map_or((None, line), |(stamp, rest)| (Some(stamp), rest));
     let (partial, line) = stamp.and_then(|_| runtime_tags(line)).unwrap_or((false, line));
+    let (pod, line) = stamp.and_then(|_| loki_labels(line)).unwrap_or((pod, line));
     text.drain(..text.len() - line.len());
-    Bare { stamp, text, partial }
+    Bare { stamp, pod, text, partial }
 }
 
-fn without_colours(text: String) -> String {
-    if text.contains('\x1b') { COLOURS.replace_all(&text, "").into_owned() } else { text }
+/// `kubectl logs --prefix` writes `[pod/NAME/CONTAINER] `.
+fn kubectl_prefix(line: &str) -> Option<(Option<PodName>, &str)> {
+    let (container, rest) = line.strip_prefix("[pod/")?.split_once("] ")?;
+    Some((PodName::new("", container.split('/').next()?), rest))
+}
+
+/// logcli writes `{namespace="shop", pod="web-1"} `, padded to the longest, and leaves out what all lines share.
+fn loki_labels(line: &str) -> Option<(Option<PodName>, &str)> {
+    let labels = line.strip_prefix('{').filter(|labels| labels.starts_with(|c: char| c == '}' || c.is_alphabetic()))?;
+    let (labels, rest) = labels.split_once("} ").filter(|(labels, _)| labels.is_empty() || labels.ends_with('"'))?;
+    let value = |key| labels.split(", ").find_map(|label| label.strip_prefix(key)).unwrap_or("").trim_matches('"');
+    Some((PodName::new(value("namespace="), value("pod=")), rest.trim_start_matches(' ')))
+}
+
+/// Without a terminal's colours, and without the no-break spaces that a chat or a web page puts for spaces.
+pub fn plain_text(mut text: String) -> String {
+    if text.starts_with(r#"{""#) {
+        return text;
+    }
+    if text.contains('\x1b') {
+        text = COLOURS.replace_all(&text, "").into_owned();
+    }
+    if text.contains('\u{a0}') { text.replace('\u{a0}', " ") } else { text }
 }
 
 fn stamped(line: &str) -> Option<(Time, &str)> {
@@ -81,15 +100,16 @@ mod tests {
             "2026-03-01T10:00:00.500000000Z \tx",
             "\u{feff}[pod/web-1/app] 2026-03-01T12:00:00.5+02:00 \tx",
             "2026-03-01T10:00:00.5Z stderr F \t\x1b[31mx\x1b[0m",
-            r#"{"log":"\tx\n","stream":"stderr","time":"2026-03-01T10:00:00.5Z"}"#,
+            "2026-03-01T10:00:00.5Z {app=\"web\", pod=\"web-1\"}   \tx",
         ] {
-            assert_eq!(strip(line.into()), Bare { stamp, text: "\tx".into(), partial: false }, "{line}");
+            let pod = PodName::new("", "web-1").filter(|_| line.contains("web-1"));
+            assert_eq!(strip(line.into()), Bare { stamp, pod, text: "\tx".into(), partial: false }, "{line}");
         }
     }
 
     #[test]
     fn a_console_line_keeps_its_own_time() {
         let line = "2026-03-01T10:00:00Z\tERROR\tReconciler error";
-        assert_eq!(strip(line.into()), Bare { stamp: None, text: line.into(), partial: false });
+        assert_eq!(strip(line.into()), Bare { stamp: None, pod: None, text: line.into(), partial: false });
     }
 }

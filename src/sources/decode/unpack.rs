@@ -27,10 +27,22 @@ const HEAD_BYTES: u64 = 262;
 
 type Reader<'a> = Box<dyn Read + 'a>;
 
+/// How many more bytes a file may unpack to.
+#[derive(Clone)]
+pub struct Allowance(Rc<Cell<u64>>);
+
+impl Allowance {
+    /// A reader that fails once the allowance is spent.
+    pub fn limit<'a>(&self, unpacked: impl Read + 'a) -> impl Read + 'a {
+        Spending { reader: Box::new(unpacked), allowance: self.0.clone() }
+    }
+}
+
 pub enum Unpacked<'a> {
     Text(Box<dyn BufRead + 'a>),
     Tar(Reader<'a>),
-    Zip,
+    /// With what its files may still unpack to.
+    Zip(Reader<'a>, Allowance),
 }
 
 pub fn unpack<'a>(file: impl Read + 'a) -> io::Result<Unpacked<'a>> {
@@ -49,7 +61,7 @@ pub fn unpack<'a>(file: impl Read + 'a) -> io::Result<Unpacked<'a>> {
         (head, reader) = peek(Box::new(Spending { reader: decoder, allowance: allowance.clone() }))?;
     }
     Ok(match head[..] {
-        [b'P', b'K', 3, 4, ..] => Unpacked::Zip,
+        [b'P', b'K', 3, 4, ..] => Unpacked::Zip(reader, Allowance(allowance)),
         [.., b'u', b's', b't', b'a', b'r'] if head.contains(&0) => Unpacked::Tar(reader),
         _ => Unpacked::Text(Box::new(BufReader::with_capacity(BUFFER_BYTES, text::reader(&head, reader)))),
     })

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use bytes::Bytes;
-use memchr::memmem::Finder;
+use memchr::memmem::{self, Finder};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
@@ -203,7 +203,11 @@ fn resource_of(object: &[u8], list: Option<&List>) -> Option<Resource> {
     let early = opening.as_deref().and_then(|opening| serde_json::from_slice::<Type>(opening).ok());
     let early = early.filter(|early| early.kind.is_some() && early.api_version.is_some());
     let own = early.or_else(|| serde_json::from_slice(object).ok())?;
-    let kind = own.kind.as_deref().or_else(|| list?.kind.strip_suffix("List")).filter(|kind| !kind.is_empty())?;
+    let kind = own.kind.as_deref().or_else(|| list?.kind.strip_suffix("List")).filter(|kind| !kind.is_empty());
+    // With sorted keys, a list gives its kind only after its items.
+    let is_event =
+        || [&br#""involvedObject":"#[..], br#""regarding":"#].iter().any(|key| memmem::find(object, key).is_some());
+    let kind = kind.or_else(|| (list.is_some() && is_event()).then_some("Event"))?;
     let api_version = own.api_version.as_deref().or(list.map(|list| &*list.api_version))?;
     Some(Resource::guess(kind, api_group(api_version)))
 }

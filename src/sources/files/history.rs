@@ -10,7 +10,9 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Remarks, Step, origin,
+    Remarks, Step,
+    logs::LogFile,
+    origin::NodeNames,
     sorter::{Sorted, Sorter},
 };
 use crate::{
@@ -18,7 +20,7 @@ use crate::{
     sources::decode::{
         Recent, audit,
         kind::Kind,
-        log::{self, Calendar, Echoes, Markers, Mention},
+        log::{self, Echoes, Markers, Mention},
         object::{self, Head},
         records::{ReadError, Record, Records},
         watch::{self, Content},
@@ -29,9 +31,6 @@ const NO_ROOM: &str = "cannot sort the input in a temporary file; set TMPDIR to 
 
 /// More logs than this are still read, but their silence does not count as zero.
 const LOGS: usize = 50_000;
-
-/// Lines of one log that are told apart by their order, because they say the same at the same time.
-const SIMULTANEOUS_LINES: usize = 10_000;
 
 #[derive(Serialize, Deserialize)]
 enum Item {
@@ -58,167 +57,149 @@ impl Opening {
 }
 
 pub struct History {
-    markers: Arc<Markers>,
+    pub markers: Arc<Markers>,
     sorter: Sorter,
     has_audit: bool,
     /// Whether a profile knows each.
     logs: HashMap<LogOrigin, bool>,
-}
-
-pub struct File {
-    pub name: Name,
-    pub kind: Kind,
-    pub origin: LogOrigin,
-    pub calendar: Calendar,
-    /// Its silence is a controller's. A folder has other files whose lines begin with a date.
-    pub is_surely_a_log: bool,
+    nodes: NodeNames,
 }
 
 impl History {
     pub fn new(markers: Arc<Markers>) -> Self {
-        Self { markers, sorter: Sorter::default(), has_audit: false, logs: HashMap::default() }
+        Self {
+            markers,
+            sorter: Sorter::default(),
+            has_audit: false,
+            logs: HashMap::default(),
+            nodes: NodeNames::default(),
+        }
     }
 
     pub fn is_empty(&self) -> bool {
         !self.has_audit && self.logs.is_empty()
     }
 
-    pub fn read(&mut self, file: File, records: Records<impl BufRead>, remarks: &mut Remarks) -> Result<()> {
-        let mut reading = Reading { history: self, file, log: None, span: None, said: Default::default() };
+    /// An API server's own log may hold its audit log too, so each record is taken for what it is.
+    pub fn read(
+        &mut self,
+        name: &Name,
+        kind: Kind,
+        log: LogFile,
+        records: Records<impl BufRead>,
+        remarks: &mut Remarks,
+    ) -> Result<()> {
+        let mut reading = Reading { history: self, name, kind, log, audit_span: None };
         reading.read(records, remarks).context(NO_ROOM)
+    }
+
+    pub fn add_mention(&mut self, id: u64, mention: Mention) -> io::Result<()> {
+        self.sorter.push(mention.record.time, &Item::Log(id, mention))
+    }
+
+    pub fn add_log(&mut self, origin: LogOrigin, is_recognized: bool) {
+        if self.logs.len() < LOGS {
+            *self.logs.entry(origin).or_default() |= is_recognized;
+        }
+    }
+
+    /// The times of a file's first and last lines.
+    pub fn add_span(&mut self, span: Option<(Time, Time)>) -> io::Result<()> {
+        let Some((first, last)) = span else { return Ok(()) };
+        self.sorter.push(first, &Item::Clock)?;
+        self.sorter.push(last, &Item::Clock)
     }
 
     pub fn sorted(self) -> Result<Playback> {
         let sources = [(Source::Audit, self.has_audit), (Source::Logs, !self.logs.is_empty())];
         let sources = sources.into_iter().filter(|(_, given)| *given).map(|(source, _)| Opening::Source(source));
-        let mut logs = Vec::from_iter(self.logs);
+        let mut logs = Vec::from_iter(self.logs.into_iter().filter(|(_, known)| *known).map(|(origin, _)| origin));
+        logs.iter_mut().for_each(|origin| self.nodes.remove_from(origin));
         logs.sort();
-        let opening = sources
-            .chain(logs.into_iter().filter(|(_, known)| *known).map(|(origin, _)| Opening::Log(origin)))
-            .collect();
+        let opening = sources.chain(logs.into_iter().map(Opening::Log)).collect();
         let items = self.sorter.sorted().context(NO_ROOM)?;
-        Ok(Playback { items, opening, seen: Recent::default(), echoes: Echoes::default() })
+        Ok(Playback { items, opening, nodes: self.nodes, seen: Recent::default(), echoes: Echoes::default() })
     }
 }
 
-/// One file being read. An API server's own log may hold its audit log too, so each record is taken for what it is.
+/// One file being read.
 struct Reading<'a> {
     history: &'a mut History,
-    file: File,
-    log: Option<log::Decoder>,
-    span: Option<(Time, Time)>,
-    /// How often each thing was said at the latest time.
-    said: (Time, HashMap<u64, u64>),
+    name: &'a Name,
+    kind: Kind,
+    log: LogFile,
+    audit_span: Option<(Time, Time)>,
 }
 
 impl Reading<'_> {
     fn read(&mut self, mut records: Records<impl BufRead>, remarks: &mut Remarks) -> io::Result<()> {
-        let source = match self.file.kind {
+        let source = match self.kind {
             Kind::Audit => Source::Audit,
             Kind::Log => Source::Logs,
             _ => Source::Events,
         };
         while let Some(record) = records.next() {
-            let damage = match record {
+            let error = match record {
                 Ok(record) => match self.take(record)? {
                     Some(unread) if !records.unglue(&unread) => {
                         ReadError::Record { line: unread.line, reason: SkipReason::Malformed }
                     }
                     _ => continue,
                 },
-                Err(damage) => damage,
+                Err(error) => error,
             };
-            remarks.damage(source, &self.file.name, damage);
+            remarks.damage(source, self.name, error);
         }
-        self.end_log()?;
-        self.span
-            .iter()
-            .flat_map(|(first, last)| [first, last])
-            .try_for_each(|time| self.history.sorter.push(*time, &Item::Clock))
+        self.log.finish(self.history)?;
+        self.history.add_span(self.audit_span)
     }
 
     /// Hands back a record that it cannot read.
     fn take(&mut self, record: Record) -> io::Result<Option<Record>> {
-        let may_be_audit = self.file.kind == Kind::Audit || record.text.contains("\"auditID\"");
-        if may_be_audit && let Some(entry) = audit::decode(record.json()) {
-            self.history.has_audit = true;
-            self.cover(entry.time);
-            if let Some(write) = entry.request {
-                self.history.sorter.push(entry.time, &Item::Request(entry.id, write))?;
-            }
-        } else if self.file.kind == Kind::Audit {
-            return Ok(
-                Some(record).filter(|record| record.text.contains("\"auditID\"") || log::recognize(record).is_none())
-            );
-        } else if self.file.kind == Kind::Dump && record.list.is_some() {
-            self.take_event(record)?;
-        } else if let Some(pod) = container_banner(&record.text) {
-            self.end_log()?;
-            (self.file.origin, self.file.is_surely_a_log) = (pod, true);
+        let may_be_audit = self.kind == Kind::Audit || audit::may_be_entry(&record.text);
+        if may_be_audit && let Some(entry) = audit::decode_record(&record) {
+            self.take_audit_entry(entry)?;
+        } else if self.kind == Kind::Audit {
+            let is_damaged = audit::may_be_entry(&record.text) || log::recognize(&record).is_none();
+            return Ok(is_damaged.then_some(record));
+        } else if self.kind == Kind::Dump && record.list.is_some() {
+            self.take_object(record)?;
         } else {
-            self.take_log_line(record)?;
+            self.log.push(record, self.history)?;
         }
         Ok(None)
     }
 
-    fn take_event(&mut self, record: Record) -> io::Result<()> {
-        if let Ok(line) = watch::decode(&record.text.into(), record.list.as_ref())
-            && let Content::Object { resource, object, .. } = line.content
-            && resource.is_events()
+    fn take_audit_entry(&mut self, entry: audit::Entry) -> io::Result<()> {
+        self.history.has_audit = true;
+        let (first, last) = self.audit_span.unwrap_or((entry.time, entry.time));
+        self.audit_span = Some((first.min(entry.time), last.max(entry.time)));
+        match entry.request {
+            Some(request) => self.history.sorter.push(entry.time, &Item::Request(entry.id, request)),
+            None => Ok(()),
+        }
+    }
+
+    fn take_object(&mut self, record: Record) -> io::Result<()> {
+        let Ok(line) = watch::decode(&record.text.into(), record.list.as_ref()) else { return Ok(()) };
+        let Content::Object { resource, object, .. } = line.content else { return Ok(()) };
+        let Some(head) = Head::of(&object) else { return Ok(()) };
+        if &*resource == "nodes" {
+            self.history.nodes.add(head.name());
+        } else if resource.is_events()
             && let Some(time) = object::newest_mentioned_time(&object)
         {
-            let id = Head::of(&object).and_then(|head| head.version_id()).unwrap_or_else(|| fastrand::u64(..));
+            let id = head.version_id().unwrap_or_else(|| fastrand::u64(..));
             self.history.sorter.push(time, &Item::Event(id, (*resource).into(), object.0.into()))?;
         }
         Ok(())
     }
-
-    fn take_log_line(&mut self, record: Record) -> io::Result<()> {
-        let log = self.log.get_or_insert_with(|| {
-            log::Decoder::new(self.file.origin.clone(), self.file.calendar, self.history.markers.clone())
-        });
-        log.push(record.stamp, record.text).map_or(Ok(()), |mention| self.add_mention(mention))
-    }
-
-    fn end_log(&mut self) -> io::Result<()> {
-        let Some(mut log) = self.log.take() else { return Ok(()) };
-        log.flush().map_or(Ok(()), |mention| self.add_mention(mention))?;
-        if self.file.is_surely_a_log {
-            log.span().into_iter().flat_map(|(first, last)| [first, last]).for_each(|time| self.cover(time));
-            if self.history.logs.len() < LOGS {
-                *self.history.logs.entry(self.file.origin.clone()).or_default() |= log.is_recognized();
-            }
-        }
-        Ok(())
-    }
-
-    /// A log with whole seconds repeats lines in earnest, so a line is a copy only if its count matches too.
-    fn add_mention(&mut self, mention: Mention) -> io::Result<()> {
-        self.file.is_surely_a_log = true;
-        let (time, id) = (mention.record.time, mention.id());
-        if self.said.0 != time || self.said.1.len() >= SIMULTANEOUS_LINES {
-            self.said = (time, HashMap::default());
-        }
-        let count = self.said.1.entry(id).or_default();
-        *count += 1;
-        self.history.sorter.push(time, &Item::Log(id.wrapping_add(*count), mention))
-    }
-
-    fn cover(&mut self, time: Time) {
-        self.span = Some(self.span.map_or((time, time), |(first, last)| (first.min(time), last.max(time))));
-    }
-}
-
-/// `kubectl cluster-info dump` puts this above each container's log.
-fn container_banner(line: &str) -> Option<LogOrigin> {
-    let (_, pod) = line.strip_prefix("==== START logs for container ")?.split_once(" of pod ")?;
-    let (namespace, pod) = pod.trim_end_matches([' ', '=']).split_once('/')?;
-    Some(origin::of_pod(namespace, pod))
 }
 
 pub struct Playback {
     items: Sorted,
     opening: Vec<Opening>,
+    nodes: NodeNames,
     seen: Recent,
     echoes: Echoes,
 }
@@ -238,7 +219,10 @@ impl Playback {
             Item::Clock => return Ok(Step::Tick(time)),
             Item::Request(id, _) | Item::Log(id, _) | Item::Event(id, ..) if !self.seen.is_new(id) => None,
             Item::Request(_, request) => Some(Observation::Request(Box::new(request))),
-            Item::Log(_, mention) => self.echoes.news(mention).map(|record| Observation::Log(Box::new(record))),
+            Item::Log(_, mention) => self.echoes.news(mention).map(|mut record| {
+                self.nodes.remove_from(&mut record.origin);
+                Observation::Log(Box::new(record))
+            }),
             Item::Event(_, resource, json) => Some(Observation::Object(ObjectEvent {
                 time,
                 resource: (*resource).into(),

@@ -2,7 +2,7 @@
 
 use std::{
     fs,
-    io::{self, BufRead, IsTerminal, Read, Seek},
+    io::{self, BufRead, IsTerminal, Read},
     path::{Path, PathBuf},
     sync::{Arc, atomic::Ordering},
     time::SystemTime,
@@ -13,7 +13,10 @@ use walkdir::WalkDir;
 
 use super::{
     Progress, Remarks,
-    history::{self, History},
+    advice::{self, EXPECTED, cause},
+    archive::Archive,
+    history::History,
+    logs::LogFile,
     origin,
     stream::Stream,
 };
@@ -22,12 +25,13 @@ use crate::{
     sources::decode::{
         kind::{Identity, Kind, identify},
         log::Calendar,
-        records::{ReadError, Records},
+        records::{Layout, ReadError, Records, Unreadable},
         unpack::{Unpacked, unpack},
     },
 };
 
-const EXPECTED: &str = "a recording, the output of `kubectl get -w -o json`, an audit log or a controller's log";
+/// A must-gather is often zipped once more, so that it can be attached.
+const MAX_NESTED_ARCHIVES: usize = 2;
 
 type TextRecords<'a> = Records<Box<dyn BufRead + 'a>>;
 
@@ -36,6 +40,8 @@ struct Input {
     /// It was asked for, rather than found in a folder or an archive.
     is_named: bool,
     modified: Time,
+    /// How many archives it is inside.
+    archives: usize,
 }
 
 impl Input {
@@ -48,7 +54,7 @@ impl Input {
 
 enum Opened<'a> {
     Text(Identity, Box<TextRecords<'a>>),
-    Tar(Box<dyn Read + 'a>),
+    Archive(Archive<'a>),
 }
 
 struct Reader<'a> {
@@ -89,14 +95,8 @@ pub fn read(
         surveyed.push((input, pipe));
     }
     for (input, pipe) in surveyed {
-        match pipe.unwrap_or_else(|| reader.open_path(&input.path)) {
-            Ok(Opened::Tar(archive)) => reader.read_archive(&input, archive)?,
-            Ok(Opened::Text(identity, records)) if is_stream(identity.kind, &input) => {
-                reader.add_stream(&input, *records)
-            }
-            Ok(Opened::Text(identity, records)) => reader.read_text(&input, identity.kind, *records)?,
-            Err(error) => reader.fail(&input, &error),
-        }
+        let opened = pipe.unwrap_or_else(|| reader.open_path(&input.path));
+        reader.read_input(&input, opened)?;
     }
     reader.finish(paths)
 }
@@ -107,10 +107,10 @@ fn is_stream(kind: Kind, input: &Input) -> bool {
 
 fn open<'a>(file: impl Read + 'a) -> io::Result<Opened<'a>> {
     match unpack(file)? {
-        Unpacked::Tar(archive) => Ok(Opened::Tar(archive)),
-        Unpacked::Zip => Err(io::Error::other("it is a zip archive; unzip it and give the folder")),
+        Unpacked::Tar(bytes) => Ok(Opened::Archive(Archive::Tar(bytes))),
+        Unpacked::Zip(bytes, allowance) => Ok(Opened::Archive(Archive::Zip(bytes, allowance))),
         Unpacked::Text(text) => {
-            let mut records = Records::new(text);
+            let mut records = Records::of_file(text);
             Ok(Opened::Text(identify(&mut records), Box::new(records)))
         }
     }
@@ -121,7 +121,7 @@ impl Reader<'_> {
         let mut add = |path: &Path, is_named, size, modified: io::Result<SystemTime>| {
             self.progress.total.fetch_add(size, Ordering::Relaxed);
             let modified = modified.ok().and_then(|time| time.try_into().ok()).unwrap_or_else(jiff::Timestamp::now);
-            inputs.push(Input { path: path.into(), is_named, modified: modified.into() });
+            inputs.push(Input { path: path.into(), is_named, modified: modified.into(), archives: 0 });
         };
         if path == Path::new("-") {
             if io::stdin().is_terminal() {
@@ -161,70 +161,63 @@ impl Reader<'_> {
         }
     }
 
-    fn add_stream(&mut self, input: &Input, records: TextRecords<'static>) {
-        self.has_read = true;
-        self.streams.push(Stream::new(input.name(), records, input.modified));
-    }
-
-    fn read_text(&mut self, input: &Input, kind: Kind, mut records: TextRecords) -> Result<()> {
-        let name = input.name();
-        let refusal = match kind {
-            Kind::Audit | Kind::Log | Kind::Dump => {
-                self.has_read |= kind == Kind::Dump;
-                let calendar = self.dated.map_or(Calendar::Before(input.modified), Calendar::Near);
-                let origin =
-                    if &*name == "stdin" { LogOrigin::File(name.clone()) } else { origin::of_file(&input.path) };
-                let is_called_log = input.path.file_name().is_some_and(|name| name.to_string_lossy().contains(".log"));
-                let is_surely_a_log =
-                    matches!(origin, LogOrigin::Pod { .. }) || (kind == Kind::Log && (input.is_named || is_called_log));
-                let file = history::File { name, kind, origin, calendar, is_surely_a_log };
-                return self.history.read(file, records, self.remarks);
+    fn read_input(&mut self, input: &Input, opened: io::Result<Opened<'static>>) -> Result<()> {
+        match opened {
+            Ok(Opened::Text(identity, records)) if is_stream(identity.kind, input) => {
+                self.has_read = true;
+                self.streams.push(Stream::new(input.name(), *records, input.modified));
             }
-            _ if !input.is_named => return Ok(()),
-            Kind::Empty => {
-                self.refusals.push(format!("{name} is empty"));
-                return Ok(());
-            }
-            Kind::Yaml => format!("{name} is YAML; save it with `kubectl get -w -o json --show-managed-fields`"),
-            _ => match records.next() {
-                Some(Err(ReadError::Stream { error, .. })) => format!("cannot read {name}: {}", cause(&error)),
-                _ => format!("{name} is not {EXPECTED}"),
+            Ok(Opened::Text(identity, records)) => match identity.kind {
+                Kind::Audit | Kind::Log | Kind::Dump => self.read_history(input, identity.kind, *records)?,
+                kind => self.pass_over(input, kind, *records),
             },
-        };
-        self.refuse(input, refusal);
+            Ok(Opened::Archive(archive)) if input.archives < MAX_NESTED_ARCHIVES => {
+                self.read_archive(input, archive)?
+            }
+            Ok(Opened::Archive(_)) => self.fail(input, &io::Error::other("it is an archive in an archive; unpack it")),
+            Err(error) => self.fail(input, &error),
+        }
         Ok(())
     }
 
-    fn read_archive(&mut self, archive: &Input, bytes: Box<dyn Read>) -> Result<()> {
-        let mut tar = tar::Archive::new(bytes);
-        for entry in tar.entries()? {
-            let mut entry = match entry {
-                Ok(entry) if entry.header().entry_type().is_file() => entry,
-                Ok(_) => continue,
-                // The error may quote the archive.
-                Err(error) => {
-                    self.fail(
-                        archive,
-                        &if error.kind() == io::ErrorKind::Other { io::ErrorKind::InvalidData.into() } else { error },
-                    );
-                    break;
-                }
-            };
-            let seconds = entry.header().mtime().ok().filter(|seconds| *seconds > 0);
-            let modified = seconds.map_or(archive.modified, |seconds| Time::default().plus_seconds(seconds as f64));
-            let path = format!("{}/{}", archive.name(), String::from_utf8_lossy(&entry.path_bytes()));
-            let input = Input { path: path.into(), is_named: false, modified };
-            // An archive gives one file at a time, and recordings are read side by side.
-            let opened = copy_out(&mut entry).and_then(open);
-            self.note_date(&opened);
-            match opened {
-                Ok(Opened::Text(identity, records)) if is_stream(identity.kind, &input) => {
-                    self.add_stream(&input, *records)
-                }
-                Ok(Opened::Text(identity, records)) => self.read_text(&input, identity.kind, *records)?,
-                Ok(Opened::Tar(_)) => self.fail(&input, &io::Error::other("it is an archive in an archive; unpack it")),
-                Err(error) => self.fail(&input, &error),
+    fn read_history(&mut self, input: &Input, kind: Kind, records: TextRecords) -> Result<()> {
+        let name = input.name();
+        self.has_read |= kind == Kind::Dump;
+        let calendar = self.dated.map_or(Calendar::Before(input.modified), Calendar::Near);
+        let origin = if &*name == "stdin" { LogOrigin::File(name.clone()) } else { origin::of_file(&input.path) };
+        let is_called_log = input.path.file_name().is_some_and(|name| name.to_string_lossy().contains(".log"));
+        let is_surely_a_log =
+            matches!(origin, LogOrigin::Pod { .. }) || (kind == Kind::Log && (input.is_named || is_called_log));
+        self.history.read(&name, kind, LogFile::new(origin, calendar, is_surely_a_log), records, self.remarks)
+    }
+
+    /// A folder has much that is none of our business. A log in it that cannot be read is still worth a word.
+    fn pass_over(&mut self, input: &Input, kind: Kind, mut records: TextRecords) {
+        let name = input.name();
+        let layout = records.layout();
+        let unknown = format!("{name} {}", advice::on_unknown(layout));
+        if input.is_named && kind == Kind::Empty {
+            self.note_refusal(format!("{name} is empty"));
+        } else if input.is_named || matches!(layout, Layout::Unreadable(Unreadable::Wrapped { .. })) {
+            match records.next() {
+                Some(Err(ReadError::Stream { error, .. })) => self.fail(input, &error),
+                _ => self.refuse(input, unknown),
             }
+        } else if matches!(layout, Layout::Unreadable(_)) {
+            self.note_refusal(unknown);
+        }
+    }
+
+    fn read_archive(&mut self, input: &Input, archive: Archive) -> Result<()> {
+        let outcome = archive.read(&mut |member| {
+            let opened = member.content.and_then(open);
+            self.note_date(&opened);
+            let path = format!("{}/{}", input.name(), member.path).into();
+            let modified = member.modified.unwrap_or(input.modified);
+            self.read_input(&Input { path, is_named: false, modified, archives: input.archives + 1 }, opened)
+        })?;
+        if let Err(error) = outcome {
+            self.fail(input, &error);
         }
         Ok(())
     }
@@ -236,6 +229,11 @@ impl Reader<'_> {
     fn refuse(&mut self, input: &Input, refusal: String) {
         self.remarks.skip(Source::Watch, SkipReason::Malformed, || input.name().to_string());
         self.remarks.say(format!("Skipped: {refusal}."));
+        self.note_refusal(refusal);
+    }
+
+    /// It is told only if no input is usable.
+    fn note_refusal(&mut self, refusal: String) {
         if self.refusals.len() < Remarks::NAMED {
             self.refusals.push(refusal);
         }
@@ -250,23 +248,6 @@ impl Reader<'_> {
         } else {
             bail!("{}", self.refusals.join("; "))
         }
-    }
-}
-
-fn copy_out(entry: &mut impl Read) -> io::Result<fs::File> {
-    let mut file = tempfile::tempfile()?;
-    io::copy(entry, &mut file)?;
-    file.rewind()?;
-    Ok(file)
-}
-
-/// An error in words for the user.
-pub fn cause(error: &io::Error) -> String {
-    match error.kind() {
-        io::ErrorKind::UnexpectedEof => "it is cut off".into(),
-        io::ErrorKind::InvalidData | io::ErrorKind::InvalidInput => "it is damaged".into(),
-        io::ErrorKind::NotFound => "there is no such file or folder".into(),
-        _ => error.to_string(),
     }
 }
 

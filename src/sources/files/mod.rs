@@ -2,9 +2,12 @@
 //!
 //! Recordings are streamed side by side. Everything else is read first, one file at a time, and sorted.
 
+mod advice;
+mod archive;
 mod clock;
 mod history;
 mod inputs;
+mod logs;
 mod origin;
 mod sorter;
 mod stream;
@@ -108,7 +111,7 @@ impl Remarks {
         let (line, reason) = match damage {
             ReadError::Record { line, reason } => (line, reason),
             ReadError::Stream { line, error } => {
-                self.say(format!("{file} could not be read from line {line} on: {}.", inputs::cause(&error)));
+                self.say(format!("{file} could not be read from line {line} on: {}.", advice::cause(&error)));
                 let too_large = error.kind() == std::io::ErrorKind::FileTooLarge;
                 (line, if too_large { SkipReason::TooLarge } else { SkipReason::Malformed })
             }

@@ -121,12 +121,13 @@ impl Stream {
 
     fn decode(&mut self, record: Record, remarks: &mut Remarks) -> Result<Option<Event>, ReadError> {
         let start = record.text.len() - record.json().len();
-        let Record { line, stamp, text, list } = record;
+        let Record { line, stamp, text, list, .. } = record;
         let json = Bytes::from(text).slice(start..);
         let decoded = match self.decoder.decode(&json, list.as_ref()) {
             Ok(decoded) => decoded,
             Err(reason) => {
-                let record = Record { line, stamp, text: String::from_utf8_lossy(&json).into(), list };
+                let record =
+                    Record { line, stamp, text: String::from_utf8_lossy(&json).into(), list, ..Record::default() };
                 return if self.records.unglue(&record) { Ok(None) } else { Err(ReadError::Record { line, reason }) };
             }
         };

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::super::json::Cursor;
+use super::{super::json::Cursor, gke};
 
 /// Several times the mutating webhooks that a cluster usually has.
 const MAX_WEBHOOKS: usize = 32;
@@ -25,6 +25,11 @@ pub struct Event<'a> {
     pub status: Status<'a>,
     pub received: Cow<'a, str>,
     pub time: Cow<'a, str>,
+    /// When a log service got it.
+    pub time_generated: Cow<'a, str>,
+    /// The request's or the response's object has begun. Only the times and annotations follow those.
+    pub has_reached_body: bool,
+    pub gke: gke::Outer<'a>,
 }
 
 #[derive(Default)]
@@ -50,7 +55,17 @@ impl<'a> Event<'a> {
     pub fn parse(json: &'a str) -> Option<Self> {
         let mut event = Self::default();
         Cursor::read(json, |key, value| event.take(key, value))?;
+        if event.gke.has_payload {
+            event.finish_gke_entry();
+        }
         (!event.verb.is_empty()).then_some(event)
+    }
+
+    /// EKS and AKS cut an entry whose objects make it too long, which costs it nothing that we need but its time.
+    pub fn parse_truncated(json: &'a str) -> Option<Self> {
+        let mut event = Self::default();
+        Cursor::read(json, |key, value| event.take(key, value));
+        (event.has_reached_body && !event.verb.is_empty() && event.status.code.is_some()).then_some(event)
     }
 
     fn take(&mut self, key: &str, value: &mut Cursor<'a>) -> Option<()> {
@@ -62,6 +77,18 @@ impl<'a> Event<'a> {
             "userAgent" => &mut self.user_agent,
             "requestReceivedTimestamp" => &mut self.received,
             "stageTimestamp" => &mut self.time,
+            "timeGenerated" => &mut self.time_generated,
+            "requestObject" | "responseObject" => {
+                self.has_reached_body = true;
+                return value.skip();
+            }
+            // A row of AKS's tables is read in another way.
+            "AuditId" => return None,
+            "protoPayload" => return self.take_gke_payload(value),
+            "insertId" => return value.raw().map(|id| self.gke.insert_id = id),
+            "timestamp" => return value.raw().map(|time| self.gke.timestamp = time),
+            "operation" => return value.raw().map(|operation| self.gke.operation = operation),
+            "labels" => return value.raw().map(|labels| self.gke.labels = labels),
             "user" => return value.members(|key, value| self.take_of_user(key, value)),
             "impersonatedUser" => return value.raw().map(|user| self.is_impersonated = user != "null"),
             "annotations" => return value.members(|key, value| self.take_annotation(key, value)),
@@ -72,7 +99,7 @@ impl<'a> Event<'a> {
         value.text().map(|value| *text = value)
     }
 
-    fn take_annotation(&mut self, key: &str, value: &mut Cursor<'a>) -> Option<()> {
+    pub(super) fn take_annotation(&mut self, key: &str, value: &mut Cursor<'a>) -> Option<()> {
         if key == "authorization.k8s.io/decision" {
             self.denied_by_authorizer = value.text()? == "forbid";
         } else if key.starts_with("mutation.webhook.admission.k8s.io/") && self.mutations.len() < MAX_WEBHOOKS {
@@ -111,16 +138,12 @@ impl<'a> Reference<'a> {
 }
 
 impl<'a> Status<'a> {
-    fn take(&mut self, key: &str, value: &mut Cursor<'a>) -> Option<()> {
+    pub(super) fn take(&mut self, key: &str, value: &mut Cursor<'a>) -> Option<()> {
         match key {
             "reason" => self.reason = value.text()?,
             "message" => self.message = value.text()?,
             "details" => self.details = value.raw()?,
-            // A log service may give 409 back as "409" or 409.0.
-            "code" => match value.raw()?.trim_matches('"') {
-                "null" => {}
-                code => self.code = Some(code.strip_suffix(".0").unwrap_or(code).parse().ok()?),
-            },
+            "code" => self.code = value.code()?,
             _ => value.skip()?,
         }
         Some(())

@@ -1,6 +1,9 @@
-//! One entry of the API server's audit log (`audit.k8s.io`), at any level and from any version.
+//! One entry of the API server's audit log (`audit.k8s.io`), at any level, from any version, and in the forms
+//! that cloud providers give it.
 
+mod aks;
 mod event;
+mod gke;
 #[cfg(test)]
 mod tests;
 
@@ -8,10 +11,9 @@ use std::hash::BuildHasher;
 
 use event::{Event, Reference, Status};
 use foldhash::quality::FixedState;
-use serde::{Deserialize, Deserializer};
-use serde_json::value::RawValue;
+use serde::Deserialize;
 
-use super::{EachItem, Few, Text, json::Cursor, parse_time};
+use super::{Few, Text, envelope, parse_time, records::Record};
 use crate::model::{
     ApiRequest, Conflict, ConflictReason, FieldPath, Name, ObjectRef, Outcome, Refusal, Resource, Time, Verb,
 };
@@ -21,9 +23,6 @@ const UNSTORED_SUBRESOURCES: [&str; 6] = ["token", "exec", "attach", "portforwar
 
 /// The API server cuts a manager's name here.
 const MANAGER_BYTES: usize = 128;
-
-/// A log service puts an entry two or three objects deep.
-const WRAPPERS: usize = 4;
 
 /// The rivals of one Apply that are kept.
 const CONTESTED_FIELDS: usize = 16;
@@ -54,41 +53,38 @@ struct Cause<'a> {
 
 /// `None` if `json` is no audit entry. One that a log service wrapped in its own JSON is found there.
 pub fn decode(json: &str) -> Option<Entry> {
-    decode_at(json, 0)
+    decode_bare(json).or_else(|| match &envelope::open(json)[..] {
+        [line] => decode_unwrapped(&line.text, line.time),
+        _ => None,
+    })
 }
 
-fn decode_at(json: &str, depth: usize) -> Option<Entry> {
-    if let Some(event) = Event::parse(json) {
-        return event.entry();
-    }
-    let may_hold_entry = |json: &str| depth < WRAPPERS && json.contains("auditID");
-    let mut found = None;
-    Cursor::read(may_hold_entry(json).then_some(json)?, |_, value| {
-        let value = value.raw()?;
-        if found.is_none() && may_hold_entry(value) {
-            let unquoted = serde_json::from_str::<String>(value).ok();
-            found = decode_at(unquoted.as_deref().unwrap_or(value), depth + 1);
-        }
-        Some(())
-    })?;
-    found
+pub fn decode_record(record: &Record) -> Option<Entry> {
+    if record.is_unwrapped { decode_unwrapped(record.json(), record.stamp) } else { decode(record.json()) }
 }
 
-/// Hands `each` the items of an `EventList`, `None` for one that is no entry. False if `json` is no such list.
-pub fn decode_batch(json: &[u8], mut each: impl FnMut(Option<Entry>)) -> bool {
-    #[derive(Deserialize)]
-    struct Batch<'a> {
-        #[serde(borrow)]
-        items: &'a RawValue,
+/// A cheap test, for text that is mostly something else.
+pub fn may_be_entry(text: &str) -> bool {
+    text.contains("\"auditID\"") || text.contains("\"protoPayload\"")
+}
+
+fn decode_bare(json: &str) -> Option<Entry> {
+    match Event::parse(json) {
+        Some(event) => event.entry(None),
+        None if json.contains("\"AuditId\"") => Event::parse(&aks::to_entry(json)?)?.entry(None),
+        None => None,
     }
-    let each = EachItem::new(|item: &RawValue| each(Event::parse(item.get()).and_then(|event| event.entry())));
-    let batch = serde_json::from_slice::<Batch>(json).ok().filter(|_| json.trim_ascii_start().starts_with(b"{"));
-    batch.is_some_and(|Batch { items }| items.get() == "null" || items.deserialize_seq(each).is_ok())
+}
+
+/// `time` is the log service's.
+fn decode_unwrapped(json: &str, time: Option<Time>) -> Option<Entry> {
+    decode_bare(json).or_else(|| Event::parse_truncated(json)?.entry(time))
 }
 
 impl Event<'_> {
-    fn entry(&self) -> Option<Entry> {
-        let time = parse_time(&self.time).or_else(|| parse_time(&self.received))?;
+    fn entry(&self, logged: Option<Time>) -> Option<Entry> {
+        let time = [&self.time, &self.received, &self.time_generated].into_iter().find_map(|time| parse_time(time));
+        let time = time.or(logged)?;
         // A client may choose its own ID, so the ID alone does not tell two requests apart.
         let id = (&self.audit_id, self.audit_id.is_empty().then_some(time), &self.verb, &self.request_uri);
         Some(Entry { time, id: FixedState::default().hash_one(id), request: self.request(time) })

@@ -86,16 +86,6 @@ fn an_apply_conflict_names_its_rival_and_field() {
 }
 
 #[test]
-fn a_bad_item_costs_its_batch_nothing() {
-    let (batch, mut read) = (json!({"items": [event(json!({})), 7, event(json!({}))]}), Vec::new());
-    assert!(decode_batch(batch.to_string().as_bytes(), |entry| read.push(entry.is_some())));
-    assert_eq!(read, [true, false, true]);
-    for json in ["", "{}", "[[]]", r#"{"items":7}"#, r#"{"items":[{}"#] {
-        assert!(!decode_batch(json.as_bytes(), |_| panic!("no item")), "{json}");
-    }
-}
-
-#[test]
 fn a_log_services_wrapper_is_seen_through() {
     let event = event(json!({}));
     for wrapper in [json!({"properties": {"log": event.to_string()}}), json!({"_source": event})] {
@@ -118,4 +108,77 @@ fn an_entry_that_was_cut_off_is_none_even_with_another_joined_to_it() {
         assert_eq!(decode(&whole[..cut]), None, "{cut}");
         assert_eq!(decode(&format!("{}{whole}", &whole[..cut])), None, "{cut}");
     }
+}
+
+fn gke(method: &str, resource_name: &str, changes: Value) -> Option<ApiRequest> {
+    let mut payload = json!({
+        "authenticationInfo": {"principalEmail": "u"}, "methodName": method, "resourceName": resource_name,
+        "requestMetadata": {"callerSuppliedUserAgent": "op/v1 (linux)"}, "serviceName": "k8s.io",
+    });
+    payload.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());
+    let entry = json!({"insertId": "1", "protoPayload": payload, "timestamp": "2026-03-01T10:00:01Z"});
+    decode(&entry.to_string())?.request
+}
+
+#[test]
+fn gke_names_an_object_by_its_path() {
+    for (path, (resource, namespace, name), subresource) in [
+        ("apps/v1/namespaces/shop/deployments/web/status", ("deployments.apps", "shop", "web"), Some("status")),
+        ("core/v1/namespaces/shop/pods", ("pods", "shop", ""), None),
+        ("core/v1/nodes/north/status", ("nodes", "", "north"), Some("status")),
+        ("core/v1/namespaces/shop", ("namespaces", "", "shop"), None),
+        ("core/v1/namespaces/shop/finalize", ("namespaces", "", "shop"), Some("finalize")),
+        ("core/v1/namespaces/shop/namespaces/shop", ("namespaces", "", "shop"), None),
+    ] {
+        let request = gke("io.k8s.x.update", path, json!({})).unwrap();
+        assert_eq!(request.object, ObjectRef::new(resource, namespace, name), "{path}");
+        assert_eq!((request.subresource.as_deref(), request.outcome), (subresource, Outcome::Accepted), "{path}");
+        assert_eq!((&*request.user, &*request.manager), ("u", "op"));
+    }
+    assert_eq!(gke("io.k8s.get", "readyz", json!({})), None);
+    assert_eq!(gke("io.k8s.x.update", "core/v1/nodes/a", json!({"serviceName": "container.googleapis.com"})), None);
+}
+
+#[test]
+fn gke_tells_the_two_kinds_of_409_apart() {
+    let outcome = |verb: &str, changes| gke(&format!("io.k8s.x.{verb}"), "core/v1/nodes/a", changes).unwrap().outcome;
+    let exists = json!({"status": {"code": 10, "message": "nodes \"a\" already exists"}});
+    assert_eq!(outcome("create", exists), Outcome::AlreadyExists);
+    let quota = json!({"status": {"code": 10, "message": "resourcequotas \"q\": the object has been modified"}});
+    assert!(matches!(outcome("create", quota), Outcome::Conflict(_)));
+    assert!(matches!(outcome("update", json!({"status": {"code": 10.0}})), Outcome::Conflict(_)));
+    let response = json!({"kind": "Status", "status": "Failure", "reason": "Invalid", "code": 422});
+    let invalid = Outcome::Refused { code: 422, refusal: Refusal::Invalid };
+    assert_eq!(outcome("update", json!({"status": {"code": 3}, "response": response})), invalid);
+}
+
+#[test]
+fn gke_gives_reads_and_the_version_that_a_put_sent() {
+    assert_eq!(gke("io.k8s.core.v1.pods.list", "core/v1/pods", json!({})).unwrap().verb, Verb::List);
+    let request = json!({"request": {"metadata": {"name": "a", "resourceVersion": "7"}}});
+    assert_eq!(gke("io.k8s.core.v1.nodes.update", "core/v1/nodes/a", request).unwrap().sent_version, Some(7));
+}
+
+#[test]
+fn an_aks_row_reads_like_the_entry() {
+    let entry = event(json!({}));
+    for quote in [|value: &Value| value.clone(), |value: &Value| value.to_string().into()] {
+        let row = json!({
+            "AuditId": "1", "Stage": entry["stage"], "Verb": entry["verb"], "RequestUri": entry["requestURI"],
+            "User": quote(&entry["user"]), "UserAgent": entry["userAgent"], "ObjectRef": quote(&entry["objectRef"]),
+            "ResponseStatus": quote(&entry["responseStatus"]), "ImpersonatedUser": "None", "Annotations": null,
+            "RequestReceivedTime": "3/1/2026, 10:00:00.000 AM", "StageReceivedTime": entry["stageTimestamp"],
+        });
+        assert_eq!(decode(&row.to_string()).unwrap(), decode(&entry.to_string()).unwrap());
+    }
+}
+
+#[test]
+fn an_entry_that_a_provider_cut_in_its_body_takes_the_providers_time() {
+    let cut = r#"{"auditID":"1","verb":"update","objectRef":{"resource":"pods"},"responseStatus":{"code":409},
+        "requestObject":{"data":"aaa"#;
+    let entry = decode(&json!({"timestamp": 1_772_359_200_000_u64, "message": cut}).to_string()).unwrap();
+    assert_eq!(Some(entry.time), Time::parse("2026-03-01T10:00:00Z"));
+    assert!(matches!(entry.request.unwrap().outcome, Outcome::Conflict(_)));
+    assert_eq!(decode(cut), None);
 }

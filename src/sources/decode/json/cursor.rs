@@ -13,13 +13,13 @@ pub struct Cursor<'a> {
 
 impl<'a> Cursor<'a> {
     /// `members` of the one object that `json` is.
-    pub fn read(json: &'a str, each: impl FnMut(&str, &mut Self) -> Option<()>) -> Option<()> {
+    pub fn read(json: &'a str, each: impl FnMut(&'a str, &mut Self) -> Option<()>) -> Option<()> {
         let mut cursor = Self { json, at: 0 };
         cursor.members(each).filter(|()| cursor.peek().is_none())
     }
 
     /// Calls `each` with every key of an object, to take its value.
-    pub fn members(&mut self, mut each: impl FnMut(&str, &mut Self) -> Option<()>) -> Option<()> {
+    pub fn members(&mut self, mut each: impl FnMut(&'a str, &mut Self) -> Option<()>) -> Option<()> {
         if self.take(b'{').is_none() {
             return self.null();
         } else if self.take(b'}').is_some() {
@@ -35,12 +35,36 @@ impl<'a> Cursor<'a> {
         }
     }
 
+    /// Calls `take` with the value of one key of an object.
+    pub fn member(&mut self, wanted: &str, mut take: impl FnMut(&mut Self) -> Option<()>) -> Option<()> {
+        self.members(|key, value| if key == wanted { take(value) } else { value.skip() })
+    }
+
+    /// Calls `each` with every item of the list that `json` is, as it is written.
+    pub fn read_items(json: &'a str, mut each: impl FnMut(&'a str)) -> Option<()> {
+        let mut cursor = Self { json, at: 0 };
+        cursor.take(b'[')?;
+        while cursor.take(b']').is_none() {
+            each(cursor.raw()?);
+            cursor.take(b',');
+        }
+        Some(())
+    }
+
     pub fn text(&mut self) -> Option<Cow<'a, str>> {
         let start = self.at;
         match self.string() {
             Some((plain, false)) => Some(plain.into()),
             Some((_, true)) => serde_json::from_str(self.json.get(start..self.at)?).ok().map(Cow::Owned),
             None => self.null().map(|()| Cow::default()),
+        }
+    }
+
+    /// A status code, or `null`. A log service may give 409 back as "409" or 409.0.
+    pub fn code(&mut self) -> Option<Option<u16>> {
+        match self.raw()?.trim_matches('"') {
+            "null" => Some(None),
+            code => code.strip_suffix(".0").unwrap_or(code).parse().ok().map(Some),
         }
     }
 
@@ -63,8 +87,14 @@ impl<'a> Cursor<'a> {
         loop {
             match self.peek()? {
                 b'"' => self.string().map(drop)?,
-                b'{' | b'[' => (depth, self.at) = (depth + 1, self.at + 1),
-                b'}' | b']' => (depth, self.at) = (depth.checked_sub(1)?, self.at + 1),
+                b'{' | b'[' => {
+                    depth += 1;
+                    self.at += 1;
+                }
+                b'}' | b']' => {
+                    depth = depth.checked_sub(1)?;
+                    self.at += 1;
+                }
                 b',' | b':' if depth > 0 => self.at += 1,
                 _ => {
                     let is_scalar = |byte: &u8| byte.is_ascii_alphanumeric() || b"+-.".contains(byte);
@@ -81,7 +111,8 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     fn string(&mut self) -> Option<(&'a str, bool)> {
         self.take(b'"')?;
-        let (start, mut has_escape) = (self.at, false);
+        let start = self.at;
+        let mut has_escape = false;
         loop {
             let rest = self.rest();
             let length = memchr::memchr2(b'"', b'\\', rest)?;
@@ -89,7 +120,8 @@ impl<'a> Cursor<'a> {
             if rest[length] == b'"' {
                 return Some((self.json.get(start..self.at - 1)?, has_escape));
             }
-            (self.at, has_escape) = (self.at + 1, true);
+            self.at += 1;
+            has_escape = true;
         }
     }
 

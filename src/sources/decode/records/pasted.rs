@@ -1,0 +1,90 @@
+//! Undoes what copying from a terminal into a ticket or a chat does to a log.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+/// A time, a klog header, a JSON object or kubectl's prefix.
+static RECORD_START: LazyLock<Regex> = LazyLock::new(|| {
+    let starts = r#"(?-u)^(?:(?:\[|time="?|ts=)?2\d{3}[-/]\d\d[-/]\d\d[T ]\d\d:|[IWEF]\d{4} \d\d:|1\.\d+e\+09|\{"|\[pod/|level=)"#;
+    Regex::new(starts).expect("a valid pattern")
+});
+
+/// The time and level of zap's console encoding, with spaces after each, behind any prefix of kubectl's.
+static CONSOLE_HEADER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(concat!(
+        r"(?-u)^((?:\[pod/[!-~]+ )?(?:2[!-~]+Z )??(?:2\d{3}-\d\d-\d\dT[!-~]+|1\.\d+e\+09))( +)",
+        r"((?i:debug|info|warn|error|dpanic|panic|fatal|level\(-?\d+\)))( +)",
+    ))
+    .expect("a valid pattern")
+});
+
+pub fn indent(line: &str) -> usize {
+    line.len() - line.trim_ascii_start().len()
+}
+
+pub fn is_record_start(line: &str) -> bool {
+    RECORD_START.is_match(line)
+}
+
+/// Markdown's mark around a block of code.
+pub fn is_fence(line: &str) -> bool {
+    line.starts_with("```") || line.starts_with("~~~")
+}
+
+/// The indent that every line was given. What is indented further, such as a stack trace, stays indented.
+#[derive(Default)]
+pub struct Margin {
+    width: usize,
+    has_seen_text: bool,
+    has_seen_unindented_record: bool,
+}
+
+impl Margin {
+    /// Inside JSON that runs over several lines, `may_start_record` is false.
+    pub fn remove(&mut self, line: &mut String, may_start_record: bool) {
+        let indent = indent(line);
+        let body = &line[indent..];
+        if body.is_empty() || is_fence(body) {
+            return;
+        }
+        if indent == 0 {
+            self.width = 0;
+            self.has_seen_unindented_record = self.has_seen_unindented_record || is_record_start(body);
+        } else if may_start_record && self.starts_record(line, body) {
+            self.width = indent;
+        } else {
+            self.width = self.width.min(indent);
+        }
+        self.has_seen_text = true;
+        if self.width > 0 {
+            line.drain(..self.width);
+        }
+    }
+
+    fn starts_record(&self, line: &str, body: &str) -> bool {
+        // klog indents the lines of a long value with a tab, and the value may quote another log.
+        let is_quoted = line.starts_with('\t') && self.has_seen_unindented_record;
+        let opens_json = !self.has_seen_text && matches!(body.trim_ascii_end(), "{" | "[");
+        opens_json || (!is_quoted && is_record_start(body))
+    }
+}
+
+/// zap's console encoding parts its columns with tabs, which a terminal turns into spaces.
+pub fn restore_tabs(line: String) -> String {
+    if !line.starts_with(['1', '2', '[']) || line.contains('\t') {
+        return line;
+    }
+    let Some(header) = CONSOLE_HEADER.captures(&line) else { return line };
+    let rest = line[header[0].len()..].trim_ascii_end();
+    let fields_start = rest.find(" {\"").filter(|_| rest.ends_with('}'));
+    let is_padded = header[2].len() > 1 && header[4].len() > 1;
+    // Other encodings have a time and a level too, with one space between them.
+    if fields_start.is_none() && !is_padded {
+        return line;
+    }
+    let (words, fields) = rest.split_at(fields_start.unwrap_or(rest.len()));
+    let mut columns = vec![&header[1], &header[3]];
+    columns.extend(words.split("  ").chain([fields]).map(str::trim_ascii).filter(|column| !column.is_empty()));
+    columns.join("\t")
+}
