@@ -2,7 +2,6 @@
 
 mod cli;
 mod engine;
-#[allow(dead_code)]
 mod model;
 mod net;
 mod outputs;

@@ -8,13 +8,14 @@ use std::{
     io::Read,
     path::{Path, PathBuf},
     process::Command,
-    sync::Mutex,
+    sync::{LazyLock, Mutex},
     thread,
 };
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use flate2::read::GzDecoder;
 use jiff::{SignedDuration, Timestamp};
+use regex::Regex;
 use serde::{Deserialize, Deserializer, de::Error};
 use serde_json::{Value, json};
 
@@ -47,6 +48,8 @@ struct Run {
     findings: Vec<Expected>,
     conflicts: BTreeMap<String, u64>,
     reconcile_errors: BTreeMap<String, u64>,
+    #[serde(default)]
+    one_name: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -65,6 +68,8 @@ struct Expected {
     innocent_reconcilers: Vec<String>,
     within_s: Option<i64>,
     active: bool,
+    #[serde(default)]
+    mentions: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
@@ -126,33 +131,81 @@ struct Row {
     reconcile_errors_source: Option<String>,
 }
 
-#[test]
-fn each_recorded_incident_gets_its_diagnosis_and_no_other() {
-    let cases = cases();
-    assert!(!cases.is_empty(), "no case is chosen");
-    let runs = Mutex::new(cases.iter().flat_map(|case| case.runs.iter().map(move |run| (case, run))));
-    let next = || runs.lock().unwrap().next();
-    let failures = Mutex::new(BTreeSet::new());
+/// One run of one case, with the report on its whole input.
+struct Played {
+    case: &'static Case,
+    run: &'static Run,
+    output: Result<String>,
+}
+
+static CASES: LazyLock<Vec<Case>> = LazyLock::new(cases);
+
+/// The tests share these, since playing every case takes a while.
+static PLAYED: LazyLock<Vec<Played>> = LazyLock::new(|| {
+    let runs: Vec<_> = CASES.iter().flat_map(|case| case.runs.iter().map(move |run| (case, run))).collect();
+    assert!(!runs.is_empty(), "no case is chosen");
+    side_by_side(&runs, |&(case, run)| Played { case, run, output: case.output(run, None, None) })
+});
+
+impl Played {
+    fn name(&self) -> String {
+        format!("{} {:?}", self.case.name(), self.run.inputs)
+    }
+
+    fn report(&self) -> Result<Report> {
+        let output = self.output.as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        serde_json::from_str(output).context("the report has another form")
+    }
+}
+
+/// `map` on every core, with the results in order.
+fn side_by_side<'a, T: Sync, R: Send>(items: &'a [T], map: impl Fn(&'a T) -> R + Sync) -> Vec<R> {
+    let queue = Mutex::new(items.iter().enumerate());
+    let next = || queue.lock().unwrap().next();
+    let results = Mutex::new(BTreeMap::new());
     thread::scope(|scope| {
         for _ in 0..thread::available_parallelism().map_or(1, usize::from) {
             scope.spawn(|| {
-                while let Some((case, run)) = next() {
-                    if let Err(error) = case.check(run) {
-                        let name = case.folder.file_name().unwrap().display();
-                        failures.lock().unwrap().insert(format!("{name} {:?}: {error:#}\n", run.inputs));
-                    }
+                while let Some((index, item)) = next() {
+                    let result = map(item);
+                    results.lock().unwrap().insert(index, result);
                 }
             });
         }
     });
-    let failures = failures.into_inner().unwrap();
-    assert!(failures.is_empty(), "{} runs fall short:\n{}", failures.len(), String::from_iter(failures.clone()));
+    results.into_inner().unwrap().into_values().collect()
+}
+
+#[test]
+fn each_recorded_incident_gets_its_diagnosis_and_no_other() {
+    let results = side_by_side(&PLAYED, |played| {
+        let result = played.report().and_then(|report| played.case.check(played.run, &report));
+        result.err().map(|error| format!("{}: {error:#}\n", played.name()))
+    });
+    let failures: Vec<String> = results.into_iter().flatten().collect();
+    assert!(failures.is_empty(), "{} runs fall short:\n{}", failures.len(), failures.concat());
+}
+
+/// Most programs will never have a profile, so profiles must not carry the verdicts.
+#[test]
+fn nearly_all_runs_get_the_same_alerts_without_the_built_in_profiles() {
+    let alerts = |report: Report| -> BTreeSet<_> {
+        let alerts = report.findings.into_iter().filter(|found| found.alerts() && found.superseded_by.is_none());
+        alerts.map(|found| (found.kind, found.severity, found.object.resource, found.object.name)).collect()
+    };
+    let results = side_by_side(&PLAYED, |played| {
+        let bare = played.case.output(played.run, None, Some("disableBuiltInProfiles: true")).unwrap();
+        (alerts(serde_json::from_str(&bare).unwrap()) != alerts(played.report().unwrap())).then(|| played.name())
+    });
+    let differing: Vec<String> = results.into_iter().flatten().collect();
+    println!("{} of {} runs differ: {differing:#?}", differing.len(), PLAYED.len());
+    assert!(differing.len() * 20 <= PLAYED.len(), "{differing:#?}");
 }
 
 fn cases() -> Vec<Case> {
     let chosen = env::var("CORPUS_CASES").unwrap_or_default();
     let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/corpus")).unwrap().map(Result::unwrap);
-    entries
+    let mut cases: Vec<Case> = entries
         .filter(|entry| chosen.split(',').any(|start| entry.file_name().to_string_lossy().starts_with(start)))
         .map(|entry| entry.path())
         .filter(|folder| folder.join("expect.json").exists())
@@ -160,46 +213,56 @@ fn cases() -> Vec<Case> {
             let case = serde_json::from_slice(&fs::read(folder.join("expect.json")).unwrap());
             Case { folder: folder.clone(), ..case.unwrap_or_else(|error| panic!("{}: {error}", folder.display())) }
         })
-        .collect()
+        .collect();
+    cases.sort_by_key(Case::name);
+    cases
 }
 
 impl Case {
-    fn check(&self, run: &Run) -> Result<()> {
-        let report = self.analyze(run, None)?;
+    fn name(&self) -> String {
+        self.folder.file_name().unwrap().to_string_lossy().into_owned()
+    }
+
+    fn check(&self, run: &Run, report: &Report) -> Result<()> {
         let mut unexplained: Vec<_> = report.findings.iter().filter(|found| found.superseded_by.is_none()).collect();
         unexplained.retain(|found| !self.tolerated.contains(&found.object.resource));
         for expected in &run.findings {
             let found = expected.take_from(&mut unexplained)?;
             expected.check(found, self.onset).with_context(|| format!("{found:?}"))?;
             if let Some(deadline) = expected.deadline(self.onset) {
-                let early = self.analyze(run, Some(deadline))?;
-                let is_there = early.findings.iter().any(|found| found.alerts() && expected.is_about(found));
+                let early = self.report_until(run, deadline)?;
+                let is_there = early.findings.iter().any(|found| expected.is_about(found));
                 ensure!(is_there, "{} is found only in hindsight, not by {deadline}", expected.resource);
             }
         }
         ensure!(!unexplained.iter().any(|found| found.alerts()), "a false alarm among {unexplained:?}");
         ensure!(unexplained.len() <= MAX_NOTES, "{} notes that nobody asked for", unexplained.len());
         if run.findings.is_empty() {
-            let half_way = self.analyze(run, Some(self.onset + self.end()?.duration_since(self.onset) / 2))?;
+            let half_way = self.report_until(run, self.onset + self.end()?.duration_since(self.onset) / 2)?;
             ensure!(!half_way.findings.iter().any(Finding::alerts), "a false alarm half way: {:?}", half_way.findings);
         }
-        run.check_identities(&report.findings)?;
+        run.check_identities(&report.findings, &self.tolerated)?;
         run.check_counts(&report.controllers)
     }
 
-    fn analyze(&self, run: &Run, until: Option<Timestamp>) -> Result<Report> {
-        serde_json::from_str(&self.output(run, until)?).context("the report has another form")
+    fn report_until(&self, run: &Run, until: Timestamp) -> Result<Report> {
+        serde_json::from_str(&self.output(run, Some(until), None)?).context("the report has another form")
     }
 
     /// With `until`, on the inputs as they were at that moment.
-    fn output(&self, run: &Run, until: Option<Timestamp>) -> Result<String> {
+    fn output(&self, run: &Run, until: Option<Timestamp>, config: Option<&str>) -> Result<String> {
         let folder = tempfile::tempdir()?;
         let mut command = Command::new(env!("CARGO_BIN_EXE_kube-hotloop"));
         command.args(["analyze", "--output", "json"]);
+        if let Some(config) = config {
+            let path = folder.path().join("config.yaml");
+            fs::write(&path, config)?;
+            command.arg("--config").arg(path);
+        }
         for input in &run.inputs {
             let copy = folder.path().join(input);
             match until {
-                Some(until) => fs::write(&copy, cut_off(&self.text(input)?, until)?)?,
+                Some(until) => fs::write(&copy, cut_off(input, &self.text(input)?, until)?)?,
                 None => fs::write(&copy, fs::read(self.folder.join(input))?)?,
             }
             // A klog line takes its year from its file.
@@ -239,16 +302,32 @@ fn time_of(line: &str) -> Result<Timestamp> {
     Ok(serde_json::from_str::<Line>(line)?.time)
 }
 
-/// What a recording, an audit log or a klog held at `until`.
-fn cut_off(text: &str, until: Timestamp) -> Result<String> {
-    let klog_time = until.strftime("%m%d %H:%M:%S%.6f").to_string();
+/// Whether a line of a controller's log bears a time after `until`. A stack trace's lines bear none.
+fn is_logged_after(line: &str, until: Timestamp) -> bool {
+    static KLOG: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^[IWEF](\d{4} [\d:.]+)").unwrap());
+    static EPOCH: LazyLock<Regex> = LazyLock::new(|| Regex::new(r#""ts":(\d+)"#).unwrap());
+    static DATE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^.{0,60}?(\d{4}-\d\d-\d\d)[T ]([\d:]{8})").unwrap());
+    if let Some(found) = KLOG.captures(line) {
+        found[1] > *until.strftime("%m%d %H:%M:%S%.6f").to_string()
+    } else if let Some(found) = EPOCH.captures(line) {
+        found[1].parse::<i64>().unwrap() > until.as_second()
+    } else {
+        DATE.captures(line)
+            .is_some_and(|found| format!("{}T{}Z", &found[1], &found[2]).parse::<Timestamp>().unwrap() > until)
+    }
+}
+
+/// What the input of this name held at `until`.
+fn cut_off(name: &str, text: &str, until: Timestamp) -> Result<String> {
+    let lines = text.split_inclusive('\n');
+    if name.ends_with(".log") {
+        return Ok(lines.take_while(|line| !is_logged_after(line, until)).collect());
+    }
     let mut kept = String::new();
-    for line in text.split_inclusive('\n') {
-        let is_kept = match line.strip_prefix(['I', 'W', 'E']) {
-            Some(klog) => klog[..klog_time.len()] <= *klog_time,
-            None => time_of(line)? <= until,
-        };
-        kept.extend(is_kept.then_some(line));
+    for line in lines {
+        if time_of(line)? <= until {
+            kept += line;
+        }
     }
     let last: Value = serde_json::from_str(text.lines().last().unwrap_or_default()).unwrap_or_default();
     if last["type"] == "BOOKMARK" && kept.len() < text.len() {
@@ -268,16 +347,26 @@ impl Expected {
         self.within_s.map(|seconds| onset + SignedDuration::from_secs(seconds))
     }
 
+    fn may_be_a_note(&self) -> bool {
+        self.severities.iter().any(|severity| severity == "info")
+    }
+
     fn is_about(&self, found: &Finding) -> bool {
-        found.object.resource == self.resource && self.name.as_ref().is_none_or(|name| *name == found.object.name)
+        let is_loud_enough = found.alerts() || self.may_be_a_note();
+        is_loud_enough
+            && found.object.resource == self.resource
+            && self.name.as_ref().is_none_or(|name| *name == found.object.name)
     }
 
     /// The likeliest match, even a wrong one, so that `check` can say what is wrong with it.
     fn take_from<'a>(&self, findings: &mut Vec<&'a Finding>) -> Result<&'a Finding> {
-        let must_alert = self.severities != ["info"];
-        let best = (0..findings.len())
-            .filter(|at| self.is_about(findings[*at]) && findings[*at].alerts() == must_alert)
-            .min_by_key(|at| (!self.kinds.contains(&findings[*at].kind), !findings[*at].active));
+        let best = (0..findings.len()).filter(|at| self.is_about(findings[*at])).min_by_key(|at| {
+            (
+                !self.kinds.contains(&findings[*at].kind),
+                !self.severities.contains(&findings[*at].severity),
+                !findings[*at].active,
+            )
+        });
         Ok(findings.remove(best.with_context(|| format!("no {:?} on {}", self.severities, self.resource))?))
     }
 
@@ -287,7 +376,8 @@ impl Expected {
         ensure!(self.severities.contains(&found.severity), "the severity is not one of {:?}", self.severities);
         ensure!(found.active == self.active);
         ensure!(found.object.namespace == self.namespace);
-        match self.name {
+        match self.name.as_deref() {
+            Some("") => {}
             Some(_) => ensure!(found.objects == 1),
             None => ensure!(found.objects > 1 && found.object.name.is_empty()),
         }
@@ -298,7 +388,13 @@ impl Expected {
         }
         ensure!(found.first_seen <= found.detected_at.min(found.last_seen));
         ensure!(found.detected_at >= onset - SignedDuration::from_secs(1), "it was found before the fault began");
-        ensure!(self.deadline(onset).is_none_or(|deadline| found.detected_at <= deadline), "it was found too late");
+        // A note that becomes an alert is detected anew.
+        let is_in_time =
+            self.may_be_a_note() || self.deadline(onset).is_none_or(|deadline| found.detected_at <= deadline);
+        ensure!(is_in_time, "it was found too late");
+        for word in &self.mentions {
+            ensure!(found.summary.contains(word) || found.advice.contains(word), "nothing mentions {word}");
+        }
         self.check_blame(found)
     }
 
@@ -323,11 +419,13 @@ impl Expected {
 }
 
 impl Run {
-    fn check_identities(&self, findings: &[Finding]) -> Result<()> {
+    fn check_identities(&self, findings: &[Finding], tolerated: &[String]) -> Result<()> {
         let mut active = BTreeSet::new();
         ensure!(findings.iter().filter(|found| found.active).all(|found| active.insert(&found.id)), "an id repeats");
         // Each of these was an alert for a while.
-        let superseded: Vec<_> = findings.iter().filter(|old| old.alerts() && old.superseded_by.is_some()).collect();
+        let mut superseded: Vec<_> =
+            findings.iter().filter(|old| old.alerts() && old.superseded_by.is_some()).collect();
+        superseded.retain(|old| !tolerated.contains(&old.object.resource));
         ensure!(superseded.len() <= 2 * self.findings.len(), "too many are superseded: {superseded:?}");
         for old in superseded {
             ensure!(findings.iter().any(|new| Some(&new.id) == old.superseded_by.as_ref()), "no successor: {old:?}");
@@ -349,6 +447,11 @@ impl Run {
             let counted = column(name, |row| row.reconcile_errors);
             ensure!(counted == [Some(*truth)], "{name} had {truth} reconcile errors, not {counted:?}");
         }
+        for program in &self.one_name {
+            let names: Vec<_> =
+                rows.iter().map(|row| &row.controller).filter(|name| name.to_lowercase().contains(program)).collect();
+            ensure!(names.len() == 1, "{program} goes by {names:?}");
+        }
         for row in rows {
             let names_sources = row.conflicts.is_some() == row.conflicts_source.is_some()
                 && row.reconcile_errors.is_some() == row.reconcile_errors_source.is_some();
@@ -369,10 +472,10 @@ fn each_report_is_as_it_was_last_accepted() {
     settings.set_prepend_module_to_snapshot(false);
     settings.set_omit_expression(true);
     let _bound = settings.bind_to_scope();
-    for case in cases() {
+    for runs in PLAYED.chunk_by(|one, other| std::ptr::eq(one.case, other.case)) {
         let mut text = String::new();
-        for run in &case.runs {
-            let report: Value = serde_json::from_str(&case.output(run, None).unwrap()).unwrap();
+        for Played { run, output, .. } in runs {
+            let report: Value = serde_json::from_str(output.as_ref().unwrap()).unwrap();
             text += &format!("# {}\n", run.inputs.join(" "));
             for section in ["findings", "activities", "controllers"] {
                 for row in report[section].as_array().into_iter().flatten() {
@@ -380,7 +483,7 @@ fn each_report_is_as_it_was_last_accepted() {
                 }
             }
         }
-        insta::assert_snapshot!(case.folder.file_name().unwrap().to_string_lossy().into_owned(), text);
+        insta::assert_snapshot!(runs[0].case.name(), text);
     }
 }
 

@@ -41,7 +41,7 @@ use decode::{
 use model::{Action, Change, LogOrigin, ObjectEvent, Observation, Settings, Source, Time, WatchEvent};
 use parts::{
     attribution,
-    fingerprint::{Coder, Diff, Document, Node, Shapes},
+    fingerprint::{ValueHasher, Diff, Document, Node, Shapes},
 };
 
 static MARKERS: LazyLock<Arc<Markers>> = LazyLock::new(Markers::built_in);
@@ -51,8 +51,8 @@ const NOW: Time = Time::from_micros(1_772_000_000_000_000);
 
 /// Two versions of an object, a line each. The old one's fingerprint must tell as much as the old one itself.
 pub fn fingerprint(input: &[u8]) {
-    let coder = Coder::new(KEY);
-    let Some([old, new]) = two_versions(input, &coder) else { return };
+    let hasher = ValueHasher::new(KEY);
+    let Some([old, new]) = two_versions(input, &hasher) else { return };
     let Some((old, new)) = old.root().zip(new.root()) else { return };
     let mut shapes = Shapes::default();
     let _first_of_its_shape = shapes.fingerprint(new);
@@ -61,8 +61,8 @@ pub fn fingerprint(input: &[u8]) {
     let kept = Node::first(&entries).unwrap();
     assert!(kept.is_identical(old));
 
-    let [from_kept, from_old] = [kept, old].map(|old| Diff::between(old, new, &coder));
-    let edits = |diff: &Diff| Vec::from_iter(diff.edits.iter().map(|edit| (edit.path_id(&coder), edit.from, edit.to)));
+    let [from_kept, from_old] = [kept, old].map(|old| Diff::between(old, new, &hasher));
+    let edits = |diff: &Diff| Vec::from_iter(diff.edits.iter().map(|edit| (edit.path_id(&hasher), edit.from, edit.to)));
     assert_eq!((from_kept.change, edits(&from_kept)), (from_old.change, edits(&from_old)));
     assert!(from_kept.change == Change::None || !from_kept.edits.is_empty());
     from_kept.edits.iter().for_each(|edit| drop(edit.path()));
@@ -70,21 +70,21 @@ pub fn fingerprint(input: &[u8]) {
 
 /// Two versions of an object, a line each. Whoever is named must have an entry.
 pub fn managed_fields(input: &[u8]) {
-    let coder = Coder::new(KEY);
-    let Some([old, new]) = two_versions(input, &coder) else { return };
+    let hasher = ValueHasher::new(KEY);
+    let Some([old, new]) = two_versions(input, &hasher) else { return };
     let Some((old_root, new_root)) = old.root().zip(new.root()) else { return };
-    let [before, after] = [&old, &new].map(|document| attribution::stamps(document, &coder));
-    let diff = Diff::between(old_root, new_root, &coder);
-    let owners = diff.edits.iter().map(|edit| attribution::owner(&new, &edit.steps, &coder));
-    let writers = [attribution::writer(&new, (&before, &after), &diff, &coder), attribution::creator(&new)];
+    let [before, after] = [&old, &new].map(|document| attribution::stamps(document, &hasher));
+    let diff = Diff::between(old_root, new_root, &hasher);
+    let owners = diff.edits.iter().map(|edit| attribution::owner(&new, &edit.steps, &hasher));
+    let writers = [attribution::writer(&new, (&before, &after), &diff, &hasher), attribution::creator(&new)];
     for named in owners.chain(writers).flatten() {
         assert!(!named.is_empty() && new.managed_fields.iter().any(|entry| entry.manager == named));
     }
 }
 
-fn two_versions<'a>(input: &'a [u8], coder: &Coder) -> Option<[Document<'a>; 2]> {
+fn two_versions<'a>(input: &'a [u8], hasher: &ValueHasher) -> Option<[Document<'a>; 2]> {
     let (old, new) = input.split_at(memchr::memchr(b'\n', input)?);
-    Some([Document::scan(old, coder).ok()?, Document::scan(new, coder).ok()?])
+    Some([Document::scan(old, hasher).ok()?, Document::scan(new, hasher).ok()?])
 }
 
 /// An audit entry. It must survive the temporary file that `analyze` sorts in.

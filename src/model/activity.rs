@@ -70,6 +70,11 @@ pub struct Cost {
 const BYTES_PER_REQUEST: f64 = 2_000.0;
 
 impl Cost {
+    /// With the rate cut to three significant digits, which is more than it is known to.
+    pub fn rounded(self) -> Self {
+        Self { requests_per_second: format!("{:.2e}", self.requests_per_second).parse().unwrap_or(0.0), ..self }
+    }
+
     /// One number to sort by.
     pub fn weight(&self) -> f64 {
         self.bytes_per_second as f64 + BYTES_PER_REQUEST * self.requests_per_second

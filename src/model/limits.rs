@@ -27,3 +27,6 @@ pub const CHAIN_STEPS: usize = 12;
 
 /// Activities in a report, besides those behind a finding.
 pub const ACTIVITIES: usize = 200;
+
+/// The writes that a finding shows of one object.
+pub const EVIDENCE_WRITES: usize = 10;

@@ -130,6 +130,21 @@ pub struct Party {
     pub reconciler: Option<Name>,
 }
 
+impl Party {
+    /// Adds it to the list once. One with a reconciler takes the place of the same controller without.
+    pub fn add_to(&self, parties: &mut Vec<Party>) {
+        let known = parties.iter_mut().find(|known| {
+            known.controller == self.controller
+                && (known.reconciler.is_none() || self.reconciler.is_none() || known.reconciler == self.reconciler)
+        });
+        match known {
+            Some(known) if known.reconciler.is_none() => known.reconciler.clone_from(&self.reconciler),
+            Some(_) => {}
+            None => parties.push(self.clone()),
+        }
+    }
+}
+
 impl From<Controller> for Party {
     fn from(controller: Controller) -> Self {
         Self { controller, reconciler: None }

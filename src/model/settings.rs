@@ -83,7 +83,7 @@ pub struct IgnoreRule {
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Thresholds {
-    /// From this rate on one object, even a timer is a hot loop.
+    /// From this rate on one object, even a timer is a hot loop, unless a declared period, a gauge or progress explains it.
     pub hot_writes_per_second: f64,
     /// From this rate on, a loop or a fight is critical.
     pub critical_writes_per_second: f64,
@@ -101,6 +101,18 @@ pub struct Thresholds {
     pub stuck_lock_seconds: f64,
     /// How long one object must keep failing.
     pub failing_seconds: f64,
+    /// How long a write storm must last. It must hold in each third of that, and a read storm for half as long.
+    pub storm_seconds: f64,
+    /// Of versions that say nothing new.
+    pub storm_bytes_per_second: f64,
+    /// Of objects that are made again for the same subject, and stay.
+    pub storm_objects_per_hour: f64,
+    /// Of Events that say the same again.
+    pub storm_events_per_second: f64,
+    /// Of one pod's reads of what it has just read.
+    pub storm_reads_per_second: f64,
+    /// How long a pod without the lock may go on writing what the leader writes.
+    pub split_brain_seconds: f64,
 }
 
 impl Default for Thresholds {
@@ -115,6 +127,12 @@ impl Default for Thresholds {
             leader_changes: 5,
             stuck_lock_seconds: 60.0,
             failing_seconds: 180.0,
+            storm_seconds: 180.0,
+            storm_bytes_per_second: 1_000_000.0,
+            storm_objects_per_hour: 10_000.0,
+            storm_events_per_second: 2.0,
+            storm_reads_per_second: 2.0,
+            split_brain_seconds: 90.0,
         }
     }
 }

@@ -1,87 +1,86 @@
-//! One file for each kind of finding. Each says what the fault is and what healthy behaviour resembles it.
+//! One folder for each kind of finding: its rule, its message and its tests.
+//!
+//! A detector reads the state and changes nothing. It gives each activity that it looks at a verdict, healthy ones too.
 
-pub mod condition_flap;
-pub mod conflict_loop;
-pub mod degraded_by_conflict;
-pub mod error_loop;
-pub mod field_fight;
-pub mod hot_loop;
-pub mod leader_flap;
-pub mod noop_writes;
-mod progress;
-pub mod recreate_loop;
-pub mod stuck_lock;
+mod assessment;
+mod condition_flap;
+mod conflict_loop;
+mod degraded_by_conflict;
+mod error_loop;
+mod facts;
+mod field_fight;
+mod hot_loop;
+mod leader_flap;
+pub mod message;
+mod noop_writes;
+mod read_storm;
+mod recreate_loop;
+mod split_brain;
+mod stuck_lock;
+mod verdict;
+mod write_storm;
+
+pub use assessment::{Assessment, Depth};
+pub use hot_loop::examine_each_field;
+pub use verdict::{Exemption, Ruling, Verdict};
 
 use super::{
-    fingerprint::Code,
-    history::{History, Track, Turn},
-    identity::Identity,
-    rhythm,
-    symptom::{Symptom, add_party},
+    state::{State, Subject},
+    stats::Stats,
 };
-use crate::model::{ObjectRef, Party, Thresholds, Time};
+use crate::model::{Controller, Kind, ObjectRef, Time};
 
-/// Enough to show a fault, and few enough to read.
-const MAX_FIELDS: usize = 8;
+/// Enough fields to show a fault, and few enough to read.
+pub const MAX_FIELDS: usize = 8;
 
-/// An object that keeps changing, as the detectors of stored changes see it.
-pub struct Case<'c> {
-    pub object: &'c ObjectRef,
-    pub version: u64,
-    pub history: &'c History,
-    pub identity: &'c Identity,
-    pub thresholds: &'c Thresholds,
-    /// When pods below it were deleted before they had finished.
-    pub pod_deletions: &'c [Time],
-    /// Its hot loop so far.
-    pub hot_loop: Option<&'c Symptom>,
-}
+pub trait Detector: Sync {
+    fn kind(&self) -> Kind;
 
-impl Case<'_> {
-    pub fn symptoms(&self) -> impl Iterator<Item = Symptom> {
-        [field_fight::detect(self), condition_flap::detect(self), hot_loop::detect(self)].into_iter().flatten()
-    }
+    /// Judges the activities that one entry of the state shows. Most subjects are another detector's.
+    fn examine(&self, context: &Context<'_>, subject: &Subject) -> Vec<Assessment>;
 
-    /// The rate of `times`, which one burst does not inflate.
-    fn rate(&self, times: &[Time]) -> f64 {
-        // The object's own average has reached 63% of a steady rate when a loop is first found.
-        let ceiling = 1.6 * self.history.per_second(self.history.last_write);
-        rhythm::per_second(times).min(ceiling.max(self.thresholds.hot_writes_per_second))
-    }
-
-    fn is_hot(&self, track: &Track, times: &[Time]) -> bool {
-        times.len() >= 8
-            && track.pace.busy_seconds() >= self.thresholds.sustained_seconds
-            && rhythm::per_second(times) >= self.thresholds.hot_writes_per_second
-    }
-
-    fn unexplained<'t>(&self, track: &'t Track) -> Vec<&'t Turn> {
-        let times: Vec<Time> = track.turns.iter().map(|turn| turn.time).collect();
-        track.unexplained(self.steady_rate(&times))
-    }
-
-    /// The rate that a known timer is held to. A watch that catches up delivers its writes in a burst, which the
-    /// longer average hardly feels.
-    fn steady_rate(&self, times: &[Time]) -> f64 {
-        rhythm::per_second(times).min(self.history.per_second(self.history.last_write))
-    }
-
-    fn parties(&self, track: &Track, turns: &[&Turn]) -> Vec<Party> {
-        let mut parties = Vec::new();
-        track.parties(turns, self.object, self.identity).iter().for_each(|party| add_party(&mut parties, party));
-        parties
+    /// Judges one activity across many objects, of which none is a fault by itself. `members` are those whose
+    /// assessment set `is_poolable`.
+    fn examine_together(&self, _context: &Context<'_>, _members: &[&Assessment]) -> Option<Ruling> {
+        None
     }
 }
 
-fn most<T>(items: &[T], holds: impl Fn(&T) -> bool) -> bool {
-    items.iter().filter(|item| holds(item)).count() * 2 > items.len()
+/// Every detector, in the order of `Kind`.
+pub static REGISTRY: [&dyn Detector; Kind::ALL.len()] = [
+    &hot_loop::HotLoop,
+    &field_fight::FieldFight,
+    &recreate_loop::RecreateLoop,
+    &condition_flap::ConditionFlap,
+    &degraded_by_conflict::DegradedByConflict,
+    &conflict_loop::ConflictLoop,
+    &error_loop::ErrorLoop,
+    &noop_writes::NoopWrites,
+    &stuck_lock::StuckLock,
+    &leader_flap::LeaderFlap,
+    &write_storm::WriteStorm,
+    &read_storm::ReadStorm,
+    &split_brain::SplitBrain,
+];
+
+/// The faults that are already being reported. A rule may hold one a little longer than it takes to open one.
+pub trait OpenFaults {
+    /// When the controller's fault of this kind on the object began.
+    fn since(&self, kind: Kind, object: &ObjectRef, controller: &Controller) -> Option<Time>;
 }
 
-fn values(turns: &[&Turn]) -> Vec<(Code, Time)> {
-    turns.iter().filter_map(|turn| Some((turn.to.filter(|code| code.is_hash())?, turn.time))).collect()
+pub struct Context<'c> {
+    pub state: &'c State,
+    pub stats: &'c Stats,
+    pub open: &'c dyn OpenFaults,
 }
 
-/// How far each turn moved the amount. The first is left out: a string's first reading has nothing to be compared with.
-fn steps<'t>(turns: &'t [&Turn]) -> impl Iterator<Item = f64> + 't {
-    turns.windows(2).skip(1).map(|pair| pair[1].reading.amount - pair[0].reading.amount)
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_has_one_detector() {
+        assert_eq!(REGISTRY.map(|detector| detector.kind()), Kind::ALL);
+    }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use crate::{
-    engine::symptom::Symptom,
+    engine::{detectors::Assessment, writers::Identity},
     model::{Controller, Glob, IgnoreRule, Ignored, Kind, Resource, limits::FINDINGS},
 };
 
@@ -18,11 +18,13 @@ impl IgnoreRules {
         Self(rules.into_iter().map(|rule| (rule, HashSet::default())).collect())
     }
 
-    pub fn hides(&mut self, symptom: &Symptom) -> bool {
-        let Some((_, hidden)) = self.0.iter_mut().find(|(rule, _)| matches(rule, symptom)) else { return false };
-        if !symptom.tentative && hidden.len() < FINDINGS {
-            let culprit = symptom.culprits.iter().map(|culprit| &culprit.controller).min();
-            hidden.insert((symptom.kind, symptom.object.resource.clone(), culprit.cloned()));
+    pub fn hides(&mut self, assessment: &Assessment, identity: &Identity) -> bool {
+        let Some((_, hidden)) = self.0.iter_mut().find(|(rule, _)| matches(rule, assessment, identity)) else {
+            return false;
+        };
+        if hidden.len() < FINDINGS {
+            let culprit = assessment.culprits.iter().map(|culprit| &culprit.controller).min();
+            hidden.insert((assessment.kind, assessment.object.resource.clone(), culprit.cloned()));
         }
         true
     }
@@ -33,12 +35,18 @@ impl IgnoreRules {
     }
 }
 
-fn matches(rule: &IgnoreRule, symptom: &Symptom) -> bool {
-    let fits = |glob: &Option<Glob>, text: &str| glob.as_ref().is_none_or(|glob| glob.matches(text));
-    rule.kind.is_none_or(|kind| kind == symptom.kind)
-        && fits(&rule.resource, &symptom.object.resource)
-        && fits(&rule.namespace, &symptom.object.namespace)
-        && fits(&rule.name, &symptom.object.name)
-        && symptom.culprits.iter().any(|culprit| fits(&rule.controller, &culprit.controller))
-        && rule.field.as_ref().is_none_or(|glob| symptom.fields.iter().any(|field| glob.covers(field)))
+fn matches(rule: &IgnoreRule, assessment: &Assessment, identity: &Identity) -> bool {
+    let object = &assessment.object;
+    // A rule that was written against one of a program's managers keeps matching once those have one name.
+    let mut names = assessment.culprits.iter().flat_map(|culprit| identity.names_of(&culprit.controller));
+    rule.kind.is_none_or(|kind| kind == assessment.kind)
+        && fits(rule.resource.as_ref(), &object.resource)
+        && fits(rule.namespace.as_ref(), &object.namespace)
+        && fits(rule.name.as_ref(), &object.name)
+        && names.any(|name| fits(rule.controller.as_ref(), name))
+        && rule.field.as_ref().is_none_or(|glob| assessment.fields.iter().any(|field| glob.covers(field)))
+}
+
+fn fits(glob: Option<&Glob>, text: &str) -> bool {
+    glob.is_none_or(|glob| glob.matches(text))
 }

@@ -85,7 +85,11 @@ fn series_fold_into_other_past_their_cap_and_no_bump_is_lost() {
         s.step(1.0, &format!("writer-{n}"), &widget(&n.to_string()), Deed::Create(json!({"spec": {"n": n}})));
     }
     let Report { counters, controllers, .. } = s.report();
-    assert_eq!((counters.bumps.len(), counters.series_dropped), (SERIES + 1, 500));
+    assert_eq!(
+        (counters.bumps.len(), counters.series_dropped),
+        (SERIES + 1, 2 * 500),
+        "bumps and bytes have a cap each"
+    );
     assert_eq!(counters.bumps.iter().map(|(_, count)| count).sum::<u64>(), writers as u64);
     assert!(
         controllers.len() <= 5_000
@@ -110,16 +114,16 @@ fn days_after_the_faults_only_their_findings_remain() {
         let mut engine = Engine::new(Settings::default(), 1);
         feed(&mut engine, &story(1).with_audit(), &Play::default(), |_, _| {});
         engine.observe(Observation::Watch(WatchEvent {
-            time: engine.now,
+            time: engine.state.now,
             resource: "pods".into(),
             state: WatchState::Gone,
         }));
-        (1..=30).for_each(|_| engine.tick(engine.now.plus_seconds(3600.0)));
-        let held = engine.histories.len()
-            + engine.attempts.0.len()
-            + engine.fallouts.0.len()
-            + engine.lineages.lines.len()
-            + engine.lineages.piles.len();
+        (1..=30).for_each(|_| engine.tick(engine.state.now.plus_seconds(3600.0)));
+        let held = engine.state.histories.table.len()
+            + engine.state.attempts.0.len()
+            + engine.state.dependents.0.len()
+            + engine.state.recreations.lineages.len()
+            + engine.state.backlogs.families.len();
         assert_eq!((held, engine.report().counters.bumps.len()), (0, 0), "{name}");
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::story::*;
-use crate::model::{ConflictReason, ObjectRef, Outcome};
+use crate::model::{ConflictReason, ObjectRef, Outcome, Verb};
 
 fn annotation(key: &str, value: impl Into<Value>) -> Value {
     json!({"metadata": {"annotations": {key: value.into()}}})
@@ -27,6 +27,16 @@ pub fn legacy_renewal(holder: &str) -> Value {
 pub fn warning(about: &str, component: &str, count: usize, message: &str) -> Value {
     let about = json!({"apiVersion": "acme.example/v1", "kind": "Widget", "namespace": "shop", "name": about});
     json!({"involvedObject": about, "type": "Warning", "reason": "Failed", "message": message, "count": count, "source": {"component": component}})
+}
+
+/// The first pod loses its lock after a minute, and writes on until `stops`.
+pub fn two_leaders(s: &mut Story, stops: f64) {
+    let [first, second] = ["acme-op/acme-op/acme-op-5d8f7-one", "acme-op/acme-op/acme-op-5d8f7-two"];
+    s.during(1.0..45.0, 2.0, |s, at, _| s.patch(at, first, &lease("lock"), renewal("one")));
+    s.during(60.0..s.end, 2.0, |s, at, _| s.patch(at, second, &lease("lock"), renewal("two")));
+    for (pod, span) in [(first, 1.0..stops), (second, 61.0..s.end)] {
+        s.during(span, 10.0, |s, at, _| s.patch(at, pod, &widget("a"), json!({"status": {"seen": "$now"}})));
+    }
 }
 
 stories! {
@@ -324,14 +334,14 @@ stories! {
         s.exists("kubectl", &widget("a"), json!({}));
         let event = object("events", "a.1");
         s.step(0.5, "acme-op", &event, Deed::Create(warning("a", "acme-op", 1, "quota exceeded")));
-        s.during(1.0..50.0, 2.0, |s, at, n| s.patch(at, "acme-op", &event, json!({"count": n + 2})));
-        s.during(300.0..s.end, 300.0, |s, at, n| s.patch(at, "acme-op", &event, json!({"count": 150 * (n + 1)})));
-        s.expect(320.0, &["warning error_loop widgets/a by acme-op"])
+        s.during(1.0..13.0, 0.5, |s, at, n| s.patch(at, "acme-op", &event, json!({"count": n + 2})));
+        s.during(300.0..s.end, 300.0, |s, at, n| s.patch(at, "acme-op", &event, json!({"count": 600 * (n + 1)})));
+        s.expect(320.0, &["warning error_loop/hot widgets/a by acme-op"])
     }
 
     fn a_logged_error_every_ten_minutes(s, 7200.0) {
         s.every(600.0, |s, at, _| s.step(at, "acme-op", &widget("a"), Deed::Log { failed: true, text: "no such zone" }));
-        s.expect(4700.0, &["warning error_loop widgets/a by acme-op"])
+        s.expect(4700.0, &["info error_loop widgets/a by acme-op"])
     }
 
     fn a_forbidden_write_that_is_also_logged(s, 3000.0) {
@@ -340,10 +350,11 @@ stories! {
             s.step(at, "acme-op", &object("services", "a"), refusal(403));
             s.step(at + 0.001, "acme-op", &widget("a"), Deed::Log { failed: true, text: "forbidden" });
         });
-        s.with_audit().expect(380.0, &["warning error_loop services/a by acme-op"])
+        s.with_audit().expect(380.0, &["warning error_loop/refused services/a by acme-op"])
     }
 
     fn a_slow_writer_that_loses_every_race(s, 300.0) {
+        s.exists("kubectl", &widget("a"), json!({"spec": {"interval": "2s"}}));
         s.every(2.0, |s, at, _| {
             s.patch(at, "red-op", &widget("a"), json!({"status": {"seen": "$now"}}));
             s.step(at + 0.5, "acme-op", &widget("a"), conflict(ConflictReason::Stale, 1));
@@ -383,16 +394,72 @@ stories! {
         s.with_audit().expect(110.0, &["warning noop_writes widgets/a by acme-op"])
     }
 
-    fn needless_updates_spread_over_many_objects(s, 200.0) {
+    fn needless_updates_spread_over_many_objects(s, 260.0) {
         for name in 0..12 {
             s.every(3.0, |s, at, _| s.patch(at, "acme-op", &widget(&name.to_string()), json!({"spec": {"size": 3}})));
         }
-        s.with_audit().expect(110.0, &["warning noop_writes widgets/* by acme-op"])
+        s.with_audit().expect(220.0, &["warning noop_writes widgets/* by acme-op"])
     }
 
     fn leaders_that_let_go_again_and_again(s, 400.0) {
         s.every(2.0, |s, at, n| s.patch(at, "acme-op", &lease("lock"), renewal(if n % 10 == 9 { "" } else { ["one", "two"][n / 10 % 2] })));
         s.expect(230.0, &["warning leader_flap leases/lock by acme-op"])
+    }
+
+    fn a_counter_beside_a_port_in_the_status(s, 150.0) {
+        s.every(0.5, |s, at, n| s.patch(at, "acme-op", &widget("a"), json!({"status": {"port": 8443, "beats": n}})));
+        s.expect(70.0, &["warning hot_loop/counter widgets/a by acme-op"])
+    }
+
+    fn a_time_beside_a_moving_expiry(s, 100.0) {
+        s.every(0.5, |s, at, _| s.patch(at, "acme-op", &widget("a"), json!({"status": {"synced": "$now", "expires": "$ago:-7776000"}})));
+        s.expect(45.0, &["warning hot_loop/timestamps widgets/a by acme-op"])
+    }
+
+    fn a_pass_of_two_seconds_beside_an_hourly_interval(s, 120.0) {
+        s.exists("kubectl", &widget("a"), json!({"spec": {"interval": "1h"}}));
+        s.every(2.0, |s, at, _| s.patch(at, "acme-op", &widget("a"), json!({"status": {"synced": "$now"}})));
+        s.expect(45.0, &["warning hot_loop/timestamps widgets/a by acme-op"])
+    }
+
+    fn a_condition_that_flaps_under_a_reason_that_ends_in_ing(s, 400.0) {
+        s.every(40.0, |s, at, _| {
+            s.patch(at, "acme-op", &widget("a"), condition("Serving", "False", "NotResponding", ""));
+            s.patch(at + 3.0, "acme-op", &widget("a"), condition("Serving", "True", "Ok", ""));
+        });
+        s.expect(190.0, &["warning condition_flap widgets/a by acme-op"])
+    }
+
+    fn a_409_in_a_condition_whose_type_begins_with_not(s, 200.0) {
+        s.exists("acme-op", &widget("a"), condition("NotificationsReady", "False", "UpdateFailed", STALE));
+        s.expect(140.0, &["warning degraded_by_conflict widgets/a by acme-op"])
+    }
+
+    fn most_objects_fail_politely(s, 400.0) {
+        for name in (0..12).map(|name| name.to_string()) {
+            s.exists("kubectl", &widget(&name), json!({}));
+            s.backing_off(|s, at, _| s.step(at, "acme-op", &widget(&name), Deed::Log { failed: true, text: "token expired" }));
+        }
+        s.expect(350.0, &["warning error_loop/widespread widgets/* by acme-op"])
+    }
+
+    fn events_that_say_the_same(s, 240.0) {
+        s.every(0.3, |s, at, n| {
+            let mut event = warning("a", "acme-op", 1, "timer finished");
+            event["type"] = "Normal".into();
+            s.step(at, "acme-op", &object("events", &format!("a.{n}")), Deed::Create(event));
+        });
+        s.expect(210.0, &["warning write_storm/events events/ by acme-op"])
+    }
+
+    fn one_object_that_is_read_again_and_again(s, 150.0) {
+        s.every(0.25, |s, at, _| s.step(at, "acme-op", &widget("a"), Deed::Read(Verb::Get)));
+        s.with_audit().expect(115.0, &["warning read_storm/get widgets/a by acme-op"])
+    }
+
+    fn a_deposed_leader_that_goes_on(s, 260.0) {
+        two_leaders(&mut s, 260.0);
+        s.with_audit().expect(170.0, &["warning split_brain leases/lock by acme-op"])
     }
 
     fn versions_in_which_nothing_differs(s, 200.0) {

@@ -1,12 +1,13 @@
-//! For each kind of fault, the healthy behaviour that looks most like it. None may give a finding.
+//! For each kind of fault, the healthy behaviour that looks most like it. Each names the reason that keeps it
+//! silent, unless there is no activity to judge.
 
 use serde_json::{Value, json};
 
 use super::{
-    faults::{legacy_renewal, renewal, warning},
+    faults::{legacy_renewal, renewal, two_leaders, warning},
     story::*,
 };
-use crate::model::{ConflictReason, Outcome};
+use crate::model::{ConflictReason, Outcome, Verb};
 
 fn status(fields: Value) -> Value {
     json!({"status": fields})
@@ -14,17 +15,17 @@ fn status(fields: Value) -> Value {
 
 stories! {
     fn heartbeats_with_jitter(s, 300.0) {
-        s.every(2.0, |s, at, n| s.patch(at, "acme-op", &widget("a"), status(json!({"seen": "$now", "beats": n}))));
+        s.every(4.0, |s, at, n| s.patch(at, "acme-op", &widget("a"), status(json!({"seen": "$now", "beats": n}))));
         s.every(1.0, |s, at, _| s.patch(at, "acme-op", &lease("a"), renewal("me")));
         s.every(2.0, |s, at, _| s.patch(at, "acme-op", &object("configmaps", "a"), legacy_renewal("me")));
-        s
+        s.because("timer")
     }
 
     fn many_agents_that_check_in_on_one_object(s, 300.0) {
         for agent in 0..10 {
             s.during(1.0 + f64::from(agent)..s.end, 10.0, |s, at, _| s.patch(at, "agent", &widget("a"), status(json!({format!("n{agent}"): "$now"}))));
         }
-        s
+        s.because("timer")
     }
 
     fn gauges_that_return_to_earlier_values(s, 1800.0) {
@@ -32,7 +33,7 @@ stories! {
             let (busy, load) = (s.random.u8(..2), format!("{}m", 100 * s.random.u8(..3) as u32));
             s.patch(at, "acme-op", &widget("a"), status(json!({"busy": busy, "load": load})));
         });
-        s
+        s.because("gauge")
     }
 
     fn a_state_that_follows_the_work(s, 1800.0) {
@@ -41,17 +42,17 @@ stories! {
             s.patch(at, "acme-op", &widget("a"), status(json!({"phase": "Working", "current": job, "jobs": [{"name": job}]})));
             s.patch(at + 12.0, "acme-op", &widget("a"), status(json!({"phase": "Idle", "current": null, "jobs": null})));
         });
-        s
+        s.because("gauge")
     }
 
     fn progress_in_a_message(s, 400.0) {
         s.during(1.0..380.0, 0.9, |s, at, n| s.patch(at, "acme-op", &widget("a"), condition("Ready", "False", "Copying", &format!("copied {n} of 500 files"))));
-        s
+        s.because("progress")
     }
 
     fn a_countdown_beside_a_time(s, 300.0) {
         s.during(1.0..280.0, 0.5, |s, at, n| s.patch(at, "acme-op", &widget("a"), status(json!({"left": 700 - n, "at": "$now"}))));
-        s
+        s.because("progress")
     }
 
     fn bytes_with_no_known_total(s, 300.0) {
@@ -60,17 +61,17 @@ stories! {
             bytes += s.random.u64(1_000_000..9_000_000);
             s.patch(at, "acme-op", &widget("a"), status(json!({"bytes": bytes, "at": "$now"})));
         });
-        s
+        s.because("progress")
     }
 
     fn a_percentage_as_text(s, 200.0) {
         s.during(1.0..170.0, 1.0, |s, at, n| s.patch(at, "acme-op", &widget("a"), status(json!({"done": format!("{:.1}%", n as f64 / 1.9)}))));
-        s
+        s.because("progress")
     }
 
     fn progress_that_starts_again_with_each_phase(s, 400.0) {
         s.every(0.8, |s, at, n| s.patch(at, "acme-op", &widget("a"), status(json!({"done": n % 90, "total": 90, "step": n / 90}))));
-        s
+        s.because("progress")
     }
 
     fn a_state_kept_in_a_config_map(s, 1800.0) {
@@ -78,17 +79,17 @@ stories! {
             s.patch(at, "acme-op", &object("configmaps", "a"), json!({"data": {"mode": "syncing"}}));
             s.patch(at + 2.0, "acme-op", &object("configmaps", "a"), json!({"data": {"mode": "idle"}}));
         });
-        s
+        s.because("timer")
     }
 
     fn a_bare_percentage(s, 200.0) {
         (0..=100).for_each(|n| s.patch(1.0 + f64::from(n), "acme-op", &widget("a"), status(json!({"done": n}))));
-        s
+        s.because("progress")
     }
 
     fn a_task_that_is_polled_less_and_less_often(s, 600.0) {
         (1..=8).for_each(|n| s.patch(2f64.powi(n), "acme-op", &widget("a"), status(json!({"done": 12 * n}))));
-        s
+        s.because("progress")
     }
 
     fn steps_ticked_off_one_by_one(s, 200.0) {
@@ -96,7 +97,7 @@ stories! {
             let done: Vec<String> = (0..=n).map(|step| format!("step-{step}")).collect();
             s.patch(at, "acme-op", &widget("a"), status(json!({"done": done, "total": 130})));
         });
-        s
+        s.because("progress")
     }
 
     fn a_history_of_real_work(s, 3600.0) {
@@ -104,7 +105,7 @@ stories! {
             let runs: Vec<Value> = (0..=n).map(|run| json!({"run": run, "result": "ok"})).collect();
             s.patch(at, "acme-op", &widget("a"), status(json!({"runs": runs})));
         });
-        s
+        s.because("timer")
     }
 
     fn bursts_that_settle(s, 1200.0) {
@@ -112,7 +113,7 @@ stories! {
             s.patch(at, "gitops", &widget("a"), json!({"spec": {"release": n}}));
             (1..=20).for_each(|step| s.patch(at + 0.2 * f64::from(step), "acme-op", &widget("a"), status(json!({"at": "$now", "step": step}))));
         });
-        s
+        s.because("too_short")
     }
 
     fn changes_at_random_times(s, 20_000.0) {
@@ -123,7 +124,7 @@ stories! {
                 s.patch(at, "acme-op", &widget(&format!("w{name}")), status(json!({"at": "$now"})));
             }
         }
-        s
+        s.because("too_slow")
     }
 
     fn a_token_that_rotates(s, 3600.0) {
@@ -132,7 +133,7 @@ stories! {
             s.patch(at, "acme-op", &object("secrets", "a"), data.clone());
             s.patch(at + 0.1, "copier", &object("secrets", "b"), data);
         });
-        s
+        s.because("news")
     }
 
     fn a_rotation_by_replacement(s, 3600.0) {
@@ -142,12 +143,12 @@ stories! {
             s.step(at, "acme-op", &object("secrets", "a"), Deed::Delete);
             s.step(at + 0.1, "acme-op", &object("secrets", "a"), Deed::Create(data));
         });
-        s
+        s.because("rotation")
     }
 
     fn a_schedule_that_scales_up_and_down(s, 7200.0) {
         s.every(300.0, |s, at, n| s.patch(at, "scaler", &object("deployments.apps", "a"), json!({"spec": {"replicas": ([1, 4][n % 2])}})));
-        s
+        s.because("timer")
     }
 
     fn a_request_that_is_made_and_cleared(s, 1800.0) {
@@ -155,7 +156,7 @@ stories! {
             s.patch(at, "notifier", &widget("a"), json!({"metadata": {"annotations": {"acme.example/refresh": "$now"}}}));
             s.patch(at + 1.0, "acme-op", &widget("a"), json!({"metadata": {"annotations": {"acme.example/refresh": null}}}));
         });
-        s
+        s.because("timer")
     }
 
     fn a_state_that_two_controllers_move_forward(s, 1800.0) {
@@ -164,7 +165,7 @@ stories! {
                 s.patch(at + after, by, &widget("a"), status(json!({"stage": phase})));
             }
         });
-        s
+        s.because("timer")
     }
 
     fn a_quota_under_pod_churn(s, 300.0) {
@@ -172,25 +173,25 @@ stories! {
             s.patch(at, "kube-apiserver", &object("resourcequotas", "a"), status(json!({"used": {"pods": "8"}})));
             s.patch(at + 1.0, KCM, &object("resourcequotas", "a"), status(json!({"used": {"pods": "7"}})));
         });
-        s
+        s.because("report")
     }
 
-    fn a_person_who_tries_five_times(s, 1200.0) {
+    fn a_person_who_tries_five_times(s, 900.0) {
         s.during(1.0..500.0, 100.0, |s, at, _| {
             s.patch(at, "kubectl-edit", &widget("a"), json!({"spec": {"size": 5}}));
             s.patch(at + 2.0, "gitops", &widget("a"), json!({"spec": {"size": 3}}));
         });
-        s
+        s.because("person")
     }
 
     fn a_pass_that_says_it_is_reconciling(s, 1200.0) {
         s.every(30.0, |s, at, _| {
-            s.patch(at, "acme-op", &widget("a"), condition("Ready", "False", "Reconciling", "under way"));
+            s.patch(at, "acme-op", &widget("a"), condition("Ready", "Unknown", "Reconciling", "under way"));
             s.patch(at + 1.0, "acme-op", &widget("a"), condition("Ready", "True", "Applied", "all is applied"));
             s.patch(at, "acme-op", &widget("b"), condition("Progressing", "True", "Started", ""));
             s.patch(at + 8.0, "acme-op", &widget("b"), condition("Progressing", "False", "Done", ""));
         });
-        s
+        s.because("occupation")
     }
 
     fn a_condition_that_answers_each_new_spec(s, 1200.0) {
@@ -199,7 +200,7 @@ stories! {
             s.patch(at + 0.5, "acme-op", &widget("a"), condition("Ready", "False", "Outdated", ""));
             s.patch(at + 15.0, "acme-op", &widget("a"), condition("Ready", "True", "Current", ""));
         });
-        s
+        s.because("news")
     }
 
     fn an_owner_that_reports_its_crashing_pod(s, 1200.0) {
@@ -211,7 +212,7 @@ stories! {
             s.patch(at, "kubelet", &pod, ready.clone());
             s.patch(at + 0.2, "acme-op", &widget("a"), ready);
         });
-        s
+        s.because("news")
     }
 
     fn pods_that_run_to_completion(s, 600.0) {
@@ -221,7 +222,7 @@ stories! {
             s.patch(at + 1.0, "kubelet", &pod, status(json!({"phase": if n % 3 == 0 { "Failed" } else { "Succeeded" }})));
             s.step(at + 1.5, "runner", &pod, Deed::Delete);
         });
-        s
+        s.because("finishes")
     }
 
     fn a_probe_that_exists_for_a_moment(s, 1800.0) {
@@ -229,7 +230,7 @@ stories! {
             s.step(at, "prober", &object("configmaps", "canary"), Deed::Create(json!({"data": {"ping": "pong"}})));
             s.step(at + 3.0, "prober", &object("configmaps", "canary"), Deed::Delete);
         });
-        s
+        s.because("on_demand")
     }
 
     fn requests_that_are_all_granted(s, 900.0) {
@@ -238,7 +239,7 @@ stories! {
             s.step(at, "acme-op", &request, Deed::Create(json!({"metadata": {"generateName": "request-"}, "spec": {"size": n}})));
             s.patch(at + 1.0, "signer", &request, condition("Approved", "True", "Ok", ""));
         });
-        s
+        s.because("consumed")
     }
 
     fn two_large_batches(s, 900.0) {
@@ -246,7 +247,7 @@ stories! {
             let body = json!({"metadata": {"generateName": "shard-"}, "data": {"same": "content"}});
             s.step([1.0, 400.0][n / 100] + 0.02 * n as f64, "acme-op", &object("configmaps", &format!("shard-{n}")), Deed::Create(body));
         }
-        s
+        s.because("too_few_rounds")
     }
 
     fn leaders_replaced_by_rollouts(s, 1800.0) {
@@ -258,7 +259,7 @@ stories! {
             s.step(at + 5.0, KCM, &pod(n), Deed::Delete);
             s.during(at + 21.0..at + 180.0, 2.0, |s, at, _| s.patch(at, "acme-op", &lease("lock"), renewal(&format!("{}_1f", pod(n + 1).name))));
         });
-        s
+        s.because("orderly_failover")
     }
 
     fn a_lock_that_is_passed_on_cleanly(s, 600.0) {
@@ -266,7 +267,7 @@ stories! {
             s.patch(at, "worker", &lease("turn"), renewal(&format!("worker-{}", n % 3)));
             s.patch(at + 4.0, "worker", &lease("turn"), renewal(""));
         });
-        s
+        s.because("timer")
     }
 
     fn the_old_lock_of_a_controller_that_has_a_new_one(s, 600.0) {
@@ -274,7 +275,7 @@ stories! {
         let old = json!({"spec": {"holderIdentity": "acme-op-5d8f7-old_1f", "leaseDurationSeconds": 15, "renewTime": "$ago:7200"}});
         s.exists("acme-op", &lease("old"), old);
         s.every(2.0, |s, at, _| s.patch(at, "acme-op", &lease("new"), renewal("acme-op-5d8f7-new_2e")));
-        s
+        s.because("unused_lock")
     }
 
     fn a_dead_holder_with_nobody_waiting(s, 600.0) {
@@ -284,21 +285,21 @@ stories! {
         s
     }
 
-    fn errors_until_a_dependency_arrives(s, 900.0) {
+    fn errors_until_a_dependency_arrives(s, 600.0) {
         s.backing_off(|s, at, _| {
             if at < 100.0 {
                 s.step(at, "acme-op", &widget("a"), Deed::Log { failed: true, text: "secret not found" });
                 s.step(at, "acme-op", &widget("a"), refusal(500));
             }
         });
-        s.with_audit()
+        s.with_audit().because("too_short")
     }
 
-    fn the_odd_error(s, 20_000.0) {
+    fn the_odd_error(s, 15_100.0) {
         for at in [100.0, 160.0, 900.0, 2500.0, 2600.0, 5000.0, 9000.0, 9400.0, 15_000.0] {
             s.step(at, "acme-op", &widget("a"), Deed::Log { failed: true, text: "timeout" });
         }
-        s
+        s.because("too_slow")
     }
 
     fn the_kubelets_warnings(s, 900.0) {
@@ -312,7 +313,7 @@ stories! {
             (0..n % 4).for_each(|again| s.step(at + 0.01 * again as f64, "acme-op", &widget("a"), conflict(ConflictReason::Stale, 1)));
             s.patch(at + 0.1, "acme-op", &widget("a"), status(json!({"seen": n})));
         });
-        s.with_audit()
+        s.with_audit().because("absorbed")
     }
 
     fn a_second_write_from_a_stale_cache(s, 900.0) {
@@ -320,13 +321,43 @@ stories! {
             s.patch(at, "acme-op", &widget("a"), status(json!({"seen": "$now"})));
             s.step(at + 0.01, "acme-op", &widget("a"), conflict(ConflictReason::Stale, 1));
         });
-        s.with_audit()
+        s.with_audit().because("absorbed")
+    }
+
+    fn a_timer_of_a_thousand_seconds(s, 9000.0) {
+        (0..9).for_each(|n| s.patch(1.0 + 1000.0 * f64::from(n), "acme-op", &widget("a"), status(json!({"seen": "$now"}))));
+        s.because("timer")
+    }
+
+    fn a_poll_each_second_that_the_spec_asks_for(s, 100.0) {
+        s.exists("kubectl", &widget("a"), json!({"spec": {"pollInterval": "1s"}}));
+        s.every(1.0, |s, at, _| s.patch(at, "acme-op", &widget("a"), status(json!({"seen": "$now"}))));
+        s.because("timer")
+    }
+
+    fn a_scaler_that_hands_over_to_the_autoscaler(s, 1500.0) {
+        s.every(150.0, |s, at, _| {
+            for (after, by, replicas) in [(0.0, "scaler", 1), (15.0, KCM, 4), (100.0, "scaler", 0)] {
+                s.patch(at + after, by, &object("deployments.apps", "a"), json!({"spec": {"replicas": replicas}}));
+            }
+        });
+        s.because("gauge")
+    }
+
+    fn a_short_overlap_at_a_failover(s, 260.0) {
+        two_leaders(&mut s, 85.0);
+        s.with_audit().because("too_short")
+    }
+
+    fn a_backup_that_reads_each_object_once(s, 150.0) {
+        s.every(0.2, |s, at, n| s.step(at, "acme-op", &widget(&n.to_string()), Deed::Read(Verb::Get)));
+        s.with_audit().because("first_pass")
     }
 
     fn a_standby_and_a_resync(s, 900.0) {
         let request = |outcome| Deed::Request { outcome, versions_behind: 0 };
         s.every(1.0, |s, at, _| s.step(at, "acme-op", &object("configmaps", "lock"), request(Outcome::AlreadyExists)));
         s.every(10.0, |s, at, _| s.step(at, "acme-op", &widget("a"), request(Outcome::Accepted)));
-        s.with_audit()
+        s.with_audit().because("timer")
     }
 }

@@ -120,6 +120,51 @@ fn blips_on_one_object_after_another_add_up_to_a_warning() {
 }
 
 #[test]
+fn a_long_outage_is_reported_under_its_own_condition() {
+    let mut s = Story::new(1, 500.0);
+    s.patch(1.0, "acme-op", &widget("a"), condition("Degraded", "True", "UpdateFailed", STALE));
+    s.patch(3.0, "acme-op", &widget("a"), condition("Degraded", "False", "Ok", ""));
+    s.patch(100.0, "acme-op", &widget("a"), condition("Available", "False", "UpdateFailed", STALE));
+    let summary = &s.report().findings[0].summary;
+    assert!(summary.contains("Available=False"), "{summary}");
+}
+
+#[test]
+fn a_rule_for_the_kubelet_does_not_make_its_warnings_failures() {
+    let settings =
+        serde_json::from_value(json!({"knownWriters": [{"controller": "kubelet", "reason": "busy"}]})).unwrap();
+    assert_eq!(play(&super::healthy::the_kubelets_warnings(1), &Play { settings, ..Play::default() }).findings, []);
+}
+
+#[test]
+fn a_profile_gives_the_command_that_pauses_its_program() {
+    let pause = json!({"resource": "widgets.*", "verb": "annotate", "arguments": "acme.example/paused=true"});
+    let settings =
+        serde_json::from_value(json!({"profiles": [{"name": "acme", "controllers": ["acme-op"], "pause": [pause]}]}))
+            .unwrap();
+    let finding = &play(&faults::a_time_inside_a_message(1), &Play { settings, ..Play::default() }).findings[0];
+    let command = "kubectl -n shop annotate widgets.acme.example/a acme.example/paused=true";
+    assert!(finding.commands.iter().any(|own| own == command) && finding.advice.contains(command), "{finding:#?}");
+}
+
+#[test]
+fn a_followed_object_gets_a_reason_for_each_field() {
+    let mut s = Story::new(1, 200.0);
+    stamp(&mut s, "a", 1.0..200.0, 10.0);
+    s.every(1.0, |s, at, n| s.patch(at, "copier", &widget("a"), json!({"status": {"done": 3 * n, "total": 9000}})));
+    let mut engine = Engine::new(Settings::default(), 1);
+    engine.follow(widget("a"), false);
+    feed(&mut engine, &s, &Play::default(), |_, _| {});
+    let report = engine.report();
+    let explained: Vec<_> =
+        report.activities.iter().map(|activity| (&*activity.fields[0], &*activity.explanation)).collect();
+    assert_eq!(
+        explained,
+        [(".status.done", "Progress toward .status.total."), (".status.synced", "A timer: every 10 s.")]
+    );
+}
+
+#[test]
 fn a_copier_is_a_victim() {
     let report = faults::a_loop_that_another_controller_copies(1).report();
     assert_eq!(report.findings[0].victims, [Party::from(Controller::from("copier"))]);
@@ -166,7 +211,7 @@ fn settings_rename_excuse_and_hide() {
         ["warning hot_loop/timestamps widgets/a by Acme"]
     );
     assert!(with(json!({"knownWriters": [{"field": ".status.conditions", "reason": "polls"}]})).findings.is_empty());
-    assert!(with(json!({"thresholds": {"hotWritesPerSecond": 2}})).findings.is_empty());
+    assert!(alerts(&with(json!({"thresholds": {"hotWritesPerSecond": 2}}))).is_empty());
     assert!(with(json!({"resources": {"exclude": ["*.acme.example"]}})).controllers.is_empty());
     let hidden = with(json!({"ignore": [{"controller": "acme-op", "kind": "hot_loop", "reason": "reported"}]}));
     assert_eq!(

@@ -2,9 +2,12 @@
 
 mod bounds;
 mod counts;
-mod faults;
-mod healthy;
+pub mod faults;
+pub mod healthy;
+mod layers;
 mod lifecycle;
+mod names;
 mod properties;
+mod scale;
 mod server;
-mod story;
+pub mod story;

@@ -1,18 +1,19 @@
 //! What must not change any story's verdict.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{
     faults, healthy,
     server::{Play, play},
     story::*,
 };
-use crate::model::{ObjectRef, Report};
+use crate::model::{Kind, Name, ObjectRef, Report};
 
-/// The names that the stories' operators chose for their fields. All other keys are Kubernetes' own.
-const OWN_FIELDS: [&str; 24] = [
-    "seen", "synced", "beats", "busy", "load", "left", "at", "bytes", "done", "total", "runs", "zones", "args",
-    "release", "stage", "step", "mode", "size", "current", "jobs", "rules", "token", "bundle", "tier",
+/// The names that the stories' operators chose for their fields. All other keys are Kubernetes' own, or
+/// say what they hold, as `total` and `interval` do.
+const OWN_FIELDS: [&str; 20] = [
+    "seen", "synced", "beats", "busy", "load", "left", "at", "bytes", "runs", "zones", "args", "stage", "mode", "size",
+    "current", "jobs", "rules", "token", "bundle", "tier",
 ];
 const RENAMED: [(&str, &str); 7] = [
     ("acme-op", "zebra-controller"),
@@ -46,6 +47,19 @@ fn rename_in(value: &mut Value) {
     }
 }
 
+fn rename_all(story: &mut Story) {
+    for step in &mut story.steps {
+        let ObjectRef { resource, namespace, name } = &step.object;
+        (step.by, step.object) = (rename(&step.by), ObjectRef::new(&rename(resource), namespace, &rename(name)));
+        if let Deed::Exists(body) | Deed::Create(body) | Deed::Patch(body) = &mut step.deed {
+            rename_in(body);
+        }
+        if let Deed::Log { text, .. } = &mut step.deed {
+            *text = rename(text).leak();
+        }
+    }
+}
+
 fn assert_verdicts(name: &str, report: &Report, expected: &[&str]) {
     let summaries: Vec<_> = report.findings.iter().map(|finding| &finding.summary).collect();
     assert_eq!(verdicts(report), expected, "{name}: {summaries:#?}");
@@ -55,16 +69,7 @@ fn assert_verdicts(name: &str, report: &Report, expected: &[&str]) {
 fn renaming_resources_fields_and_managers() {
     let words = |verdict: &str| verdict.split(' ').map(str::to_owned).collect::<std::collections::BTreeSet<_>>();
     for (name, mut story) in stories(3) {
-        for step in &mut story.steps {
-            let ObjectRef { resource, namespace, name } = &step.object;
-            (step.by, step.object) = (rename(&step.by), ObjectRef::new(&rename(resource), namespace, &rename(name)));
-            if let Deed::Exists(body) | Deed::Create(body) | Deed::Patch(body) = &mut step.deed {
-                rename_in(body);
-            }
-            if let Deed::Log { text, .. } = &mut step.deed {
-                *text = rename(text).leak();
-            }
-        }
+        rename_all(&mut story);
         let found: Vec<_> = verdicts(&story.report()).iter().map(|verdict| words(verdict)).collect();
         assert_eq!(found, story.expected.iter().map(|verdict| words(&rename(verdict))).collect::<Vec<_>>(), "{name}");
     }
@@ -93,6 +98,135 @@ fn adding_healthy_traffic() {
 
         story.steps.extend(other.steps.iter().filter(|step| step.at <= story.end).map(elsewhere));
         assert_verdicts(name, &story.report(), &story.expected);
+    }
+}
+
+/// Five writes a second by one worker, which takes `objects` in turn.
+fn busy_worker(
+    s: &mut Story,
+    span: std::ops::Range<f64>,
+    objects: &[ObjectRef],
+    value: fn(&mut Story, usize) -> Value,
+) {
+    s.during(span, 0.2, |s, at, n| {
+        let value = value(s, n / objects.len());
+        s.patch(at, "looper", &objects[n % objects.len()], json!({"status": {"probe": value}}));
+    });
+}
+
+#[test]
+fn spreading_a_loop_over_many_objects() {
+    let mut random = fastrand::Rng::with_seed(11);
+    let values: [fn(&mut Story, usize) -> Value; 3] = [
+        |s, _| format!("request {}", s.id()).into(),
+        |_, round| (1000 + round).into(),
+        |_, round| json!(if round % 2 == 0 { ["x", "y"] } else { ["y", "x"] }),
+    ];
+    for count in [1, 2, 7, 8, 30, 100, random.usize(3..20), random.usize(20..100)] {
+        for (index, value) in values.into_iter().enumerate() {
+            let mut story = Story::new(random.u64(..), 80.0 + 1.5 * count as f64);
+            let objects: Vec<_> = (0..count).map(|name| widget(&name.to_string())).collect();
+            let span = 1.0..story.end;
+            busy_worker(&mut story, span, &objects, value);
+            let report = story.report();
+            let active: Vec<_> = alerts(&report).into_iter().filter(|finding| finding.active).collect();
+            let found: Vec<_> =
+                active.iter().map(|finding| (finding.kind, &*finding.controller, finding.objects)).collect();
+            assert_eq!(found, [(Kind::HotLoop, "looper", count)], "value {index} on {count}: {:#?}", report.activities);
+        }
+    }
+}
+
+#[test]
+fn a_loop_beside_any_healthy_story_on_the_same_object() {
+    for (name, story) in healthy::ALL {
+        let mut story = story(12);
+        story.end = story.end.min(200.0);
+        story.steps.retain(|step| step.at <= 200.0);
+        let is_replaced = |object: &ObjectRef| {
+            story.steps.iter().any(|step| step.object == *object && matches!(step.deed, Deed::Create(_) | Deed::Delete))
+        };
+        let target = story.steps.iter().rev().map(|step| step.object.clone()).find(|object| !is_replaced(object));
+        let target = target.unwrap_or_else(|| widget("looping"));
+        busy_worker(&mut story, 30.0..90.0, std::slice::from_ref(&target), |s, _| s.id().into());
+        let report = story.report();
+        let found: Vec<_> =
+            alerts(&report).iter().map(|finding| (finding.kind, &*finding.controller, &finding.object)).collect();
+        assert_eq!(found, [(Kind::HotLoop, "looper", &target)], "{name}: {:#?}", report.activities);
+    }
+}
+
+#[test]
+fn playing_two_unrelated_faults_together() {
+    let brief: Vec<_> =
+        faults::ALL.iter().map(|(name, story)| (name, story(13))).filter(|(_, story)| story.end <= 400.0).collect();
+    let mut random = fastrand::Rng::with_seed(13);
+    for (name, story) in &brief {
+        // With the same length and sources, since a lock that is left alone and an audit log both change a verdict.
+        let others: Vec<_> = brief
+            .iter()
+            .filter(|(_, other)| other.end == story.end && other.needs_audit == story.needs_audit)
+            .collect();
+        let (other_name, other) = random.choice(others).unwrap();
+        let mut other = other.clone();
+        rename_all(&mut other);
+        let mut both = story.clone();
+        for step in other.steps {
+            let namespace = if step.object.namespace.is_empty() {
+                Name::default()
+            } else {
+                format!("{}-2", step.object.namespace).as_str().into()
+            };
+            both.steps.push(Step { object: ObjectRef { namespace, ..step.object }, ..step });
+        }
+        let kinds = |verdicts: Vec<String>| {
+            let mut kinds: Vec<_> =
+                verdicts.iter().map(|verdict| verdict.split(' ').take(2).collect::<Vec<_>>().join(" ")).collect();
+            kinds.sort();
+            kinds
+        };
+        let expected = story.expected.iter().chain(&other.expected).map(|verdict| verdict.to_string()).collect();
+        // Kubernetes' own programs and cluster-scoped objects are the same in both stories.
+        let is_shared = story.expected == other.expected
+            && story.expected.iter().any(|verdict| verdict.contains(KCM) || verdict.contains("nodes/"));
+        if !is_shared {
+            assert_eq!(kinds(verdicts(&both.report())), kinds(expected), "{name} and {other_name}");
+        }
+    }
+}
+
+#[test]
+fn equal_values_do_not_link_strangers() {
+    let mut story = Story::new(14, 60.0);
+    for name in ["a", "b", "c", "d"] {
+        let object = ObjectRef::new(&format!("things.{name}.example"), name, "x");
+        story.every(1.0, |s, at, _| {
+            s.patch(at, &format!("op-{name}"), &object, json!({"status": {"message": "reconciled at $second"}}))
+        });
+    }
+    let report = story.report();
+    assert_eq!(alerts(&report).len(), 4);
+    assert!(report.findings.iter().all(|finding| finding.victims.is_empty()));
+}
+
+/// `an_audit_log_that_comes_late` does the same for the audit log.
+#[test]
+fn adding_a_log() {
+    for (name, story) in faults::ALL {
+        let mut story = story(15);
+        let failing = story.steps.iter().filter(|step| {
+            matches!(step.deed, Deed::Patch(_)) && !step.by.contains('/') && !step.object.resource.is_events()
+        });
+        let lines: Vec<_> = failing
+            .step_by(7)
+            .map(|step| Step { deed: Deed::Log { failed: true, text: "timeout" }, ..step.clone() })
+            .collect();
+        story.steps.extend(lines);
+        let found = verdicts(&story.report());
+        assert!(
+            story.expected.iter().all(|expected| found.iter().any(|verdict| verdict == expected)),
+            "{name}: {found:?}"
+        );
     }
 }
 

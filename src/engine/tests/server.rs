@@ -168,6 +168,7 @@ impl Server<'_> {
             Deed::Request { outcome, versions_behind } => {
                 self.audit(step, Verb::Update, sent.map(|sent| sent - versions_behind), outcome.clone())
             }
+            Deed::Read(verb) => self.audit(step, *verb, None, Outcome::Accepted),
             Deed::Log { failed, text } => {
                 let (group, namespace, name) =
                     (object.resource.group().into(), object.namespace.clone(), object.name.clone());
@@ -254,7 +255,9 @@ impl Server<'_> {
 
     fn audit(&mut self, step: &Step, verb: Verb, sent_version: Option<u64>, outcome: Outcome) {
         let Some(delay) = self.play.audit_delay else { return };
-        let (manager, account) = step.by.split_once('/').unwrap_or((&step.by, &step.by));
+        let mut parts = step.by.split('/');
+        let manager = parts.next().unwrap();
+        let account = parts.next().unwrap_or(manager);
         let user = match manager {
             "kubelet" | "kubectl" | "kubectl-edit" => manager.to_owned(),
             "kube-controller-manager" => format!("system:serviceaccount:kube-system:{account}"),
@@ -269,7 +272,7 @@ impl Server<'_> {
             sent_version,
             manager: manager.into(),
             user: user.as_str().into(),
-            pod: None,
+            pod: parts.next().map(Name::from),
             is_impersonated: false,
             mutated_by: Vec::new(),
             selector: 0,

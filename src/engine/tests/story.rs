@@ -2,8 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::server::{Play, play};
-use crate::model::{Conflict, ConflictReason, Finding, ObjectRef, Outcome, Refusal, Report, Severity};
+use super::server::{Play, feed, play};
+use crate::{
+    engine::{Engine, detectors::REGISTRY},
+    model::{Conflict, ConflictReason, Finding, Kind, ObjectRef, Outcome, Refusal, Report, Settings, Severity, Verb},
+};
 
 pub const KCM: &str = "kube-controller-manager";
 pub const STALE: &str = r#"Operation cannot be fulfilled on widgets.acme.example "a": the object has been modified; please apply your changes"#;
@@ -24,6 +27,7 @@ pub enum Deed {
         outcome: Outcome,
         versions_behind: u64,
     },
+    Read(Verb),
     Log {
         failed: bool,
         text: &'static str,
@@ -33,7 +37,7 @@ pub enum Deed {
 #[derive(Clone)]
 pub struct Step {
     pub at: f64,
-    /// A manager, or `manager/account`.
+    /// A manager, `manager/account`, or `manager/account/pod`.
     pub by: String,
     pub object: ObjectRef,
     pub deed: Deed,
@@ -47,6 +51,8 @@ pub struct Story {
     /// Each as `verdict` spells it.
     pub expected: Vec<&'static str>,
     pub deadline: f64,
+    /// The reason that some activity must be given.
+    pub reason: Option<&'static str>,
     pub needs_audit: bool,
 }
 
@@ -101,6 +107,7 @@ impl Story {
             random: fastrand::Rng::with_seed(seed),
             expected: Vec::new(),
             deadline: end,
+            reason: None,
             needs_audit: false,
         }
     }
@@ -108,6 +115,22 @@ impl Story {
     pub fn expect(mut self, deadline: f64, verdicts: &[&'static str]) -> Self {
         (self.deadline, self.expected) = (deadline, verdicts.to_vec());
         self
+    }
+
+    pub fn because(self, reason: &'static str) -> Self {
+        Self { reason: Some(reason), ..self }
+    }
+
+    /// The reasons that one detector gives by itself, sorted.
+    pub fn reasons_of(&self, kind: Kind) -> Vec<&'static str> {
+        let mut engine = Engine::new(Settings::default(), 7);
+        engine.detectors = std::slice::from_ref(&REGISTRY[kind as usize]);
+        feed(&mut engine, self, &Play::default(), |_, _| {});
+        engine.finish();
+        let mut reasons: Vec<_> = engine.report().activities.iter().map(|activity| activity.reason).collect();
+        reasons.sort_unstable();
+        reasons.dedup();
+        reasons
     }
 
     pub fn with_audit(self) -> Self {
@@ -225,6 +248,8 @@ pub fn check(story: &Story) {
     let report = story.report();
     let summaries: Vec<_> = report.findings.iter().map(|finding| (&finding.summary, &finding.superseded_by)).collect();
     assert_eq!(verdicts(&report), story.expected, "{summaries:#?}");
+    let reasons: Vec<_> = report.activities.iter().map(|activity| activity.reason).collect();
+    assert!(story.reason.is_none_or(|reason| reasons.contains(&reason)), "{:?} is not among {reasons:?}", story.reason);
     for finding in alerts(&report) {
         let found_at = finding.detected_at.seconds_since(report.since.unwrap());
         assert!(found_at <= story.deadline, "found after {found_at} s: {summaries:#?}");

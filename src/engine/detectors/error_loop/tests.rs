@@ -1,0 +1,32 @@
+use crate::{
+    engine::tests::{faults, healthy},
+    model::Kind,
+};
+
+#[test]
+fn a_leaping_count_shows_that_there_is_no_back_off() {
+    assert_eq!(faults::warning_events_that_the_recorder_throttles(1).reasons_of(Kind::ErrorLoop), ["no_back_off"]);
+}
+
+#[test]
+fn a_missing_verb_is_the_controllers_fault() {
+    assert_eq!(
+        faults::a_forbidden_write_that_is_also_logged(1).reasons_of(Kind::ErrorLoop),
+        ["keeps_failing", "request_refused"]
+    );
+}
+
+#[test]
+fn failures_on_most_objects_add_up() {
+    assert_eq!(faults::most_objects_fail_politely(1).reasons_of(Kind::ErrorLoop), ["most_objects_fail"]);
+}
+
+#[test]
+fn one_object_that_fails_politely_is_a_note() {
+    assert_eq!(faults::a_logged_error_every_ten_minutes(1).reasons_of(Kind::ErrorLoop), ["keeps_failing"]);
+}
+
+#[test]
+fn failures_must_last() {
+    assert_eq!(healthy::errors_until_a_dependency_arrives(1).reasons_of(Kind::ErrorLoop), ["too_short"]);
+}

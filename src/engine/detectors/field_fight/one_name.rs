@@ -1,0 +1,116 @@
+//! Copies of one program, or loops within one, undo each other.
+
+use super::{COPIES_DISAGREE, Contest, UNDONE_BY_RIVAL, is_undone_promptly};
+use crate::{
+    engine::{
+        detectors::{
+            Verdict,
+            facts::{Effect, FieldFacts, ObjectFacts, distinct_values, share_of_time},
+        },
+        object::{conditions::PassState, edit::ValueKind},
+        state::history::{CHANGES_KEPT, FieldChange},
+        util::{cadence::Cadence, most},
+    },
+    model::Pattern,
+};
+
+/// A setting that flips faster than this follows nothing in the world.
+const FLIP_SECONDS: f64 = 60.0;
+
+/// The longest round that still counts, if one value is undone at once.
+const SNAP_BACK_ROUND_SECONDS: f64 = 1200.0;
+
+/// `None` where one writer could well go back and forth by itself. Whether that is a loop is for `hot_loop` to say.
+pub fn examine<'h>(facts: &ObjectFacts<'h>, field: &FieldFacts<'h>) -> Option<Contest<'h>> {
+    // A status may well follow the world back and forth. News does not excuse a fight over anything else.
+    let with_news = facts.regardless_of_news(field);
+    let field = if field.field.is_status() { field } else { &with_news };
+    let changes = &field.changes;
+    let values = distinct_values(changes);
+    let needed = (2 * facts.state.thresholds.fight_rounds as usize).max(2 * values.len() + 2);
+    let is_shaped = field.effect == Effect::EarlierState
+        && field.trigger.is_none()
+        && field.field.condition.is_none()
+        && field.timing.cadence != Cadence::Burst
+        && changes.len() >= needed.min(CHANGES_KEPT)
+        && field.timing.run.count as usize >= needed
+        && !most(changes, |change| change.writer.is_person())
+        && !most(changes, |change| facts.history.changes_of(change.write).any(|(other, _)| other.condition.is_some()));
+    if !is_shaped
+        || !has_one_name(facts, field)
+        || !(accounts_alternate(changes) || is_a_setting_that_flips(facts, field))
+    {
+        return None;
+    }
+    let anchor = *values
+        .iter()
+        .max_by_key(|value| changes.iter().filter(|change| change.to == **value).count() * 4 >= changes.len())?;
+    let restored = changes.iter().filter(|change| change.to == anchor).map(|change| change.time).collect();
+    // If one value is never signed, it is somebody else's.
+    let has_a_stranger = values.iter().any(|value| {
+        value.is_some()
+            && changes.iter().all(|change| change.to != *value || (change.writer.is_unknown() && !change.value.removes))
+    }) && field.timing.mean_gap() > 1.0;
+    let (pattern, reason) =
+        if has_a_stranger { (Pattern::Rivals, UNDONE_BY_RIVAL) } else { (Pattern::OneName, COPIES_DISAGREE) };
+    Some(Contest {
+        field: field.field,
+        changes: changes.clone(),
+        pattern,
+        restored,
+        verdict: Verdict::Fault(reason),
+        is_poolable: false,
+    })
+}
+
+fn has_one_name(facts: &ObjectFacts<'_>, field: &FieldFacts<'_>) -> bool {
+    let mut parties = facts.parties(field.field, &field.changes);
+    parties.retain(|party| !party.controller.is_unknown());
+    parties.iter().all(|party| party.controller == parties[0].controller)
+}
+
+/// The audit log shows two accounts or two pods, each with a value of its own.
+fn accounts_alternate(changes: &[&FieldChange]) -> bool {
+    let audited: Vec<&FieldChange> = changes.iter().copied().filter(|change| change.writer.account.is_some()).collect();
+    let keeps_to_one_value = |change: &&FieldChange| {
+        audited.iter().all(|other| other.writer.account != change.writer.account || other.to == change.to)
+    };
+    audited.len() * 3 >= CHANGES_KEPT && audited.iter().all(keeps_to_one_value)
+}
+
+/// The more a value looks like a state or a count, the less its return says about a second writer.
+fn is_a_setting_that_flips(facts: &ObjectFacts<'_>, field: &FieldFacts<'_>) -> bool {
+    let changes = &field.changes;
+    let gap = field.timing.mean_gap();
+    let values = distinct_values(changes);
+    let snaps_back = 2.0 * gap <= SNAP_BACK_ROUND_SECONDS
+        && values.iter().any(|value| is_undone_promptly(changes, |change| change.to == *value));
+    // A pass that says what it is doing leaves one value standing for nearly all of the time.
+    let is_balanced = values.iter().all(|value| share_of_time(changes, *value) <= 0.75);
+    let is_hot = field.timing.cadence == Cadence::BackToBack;
+    let is_status = field.field.is_status();
+    if changes.iter().any(|change| change.value.pass != PassState::Unstated) {
+        return false;
+    }
+    if changes.iter().any(|change| change.value.removes) {
+        return !is_status && (is_hot || is_undone_promptly(changes, |change| change.value.removes));
+    }
+    let Some(last) = changes.last() else { return false };
+    match last.value.kind {
+        ValueKind::Number => !is_status && (is_hot || snaps_back),
+        ValueKind::Word => !is_status && (is_hot || (is_balanced && gap <= FLIP_SECONDS / 3.0)),
+        ValueKind::Prose if is_status => {
+            let goes_with_a_state = most(changes, |change| {
+                facts
+                    .history
+                    .changes_of(change.write)
+                    .any(|(other, with)| with.value.kind == ValueKind::Word && !other.path.ends_with(".reason"))
+            });
+            field.field.path.contains(".conditions[")
+                && !goes_with_a_state
+                && (is_hot || (is_balanced && gap <= FLIP_SECONDS / 3.0))
+        }
+        ValueKind::Identifier | ValueKind::Prose | ValueKind::Members => gap <= FLIP_SECONDS || snaps_back,
+        _ => false,
+    }
+}

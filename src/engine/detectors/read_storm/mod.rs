@@ -1,0 +1,66 @@
+//! One controller keeps reading what has not changed.
+//!
+//! The healthy twins read each thing once, as a start-up or a backup does, or poll slowly, as a standby or a dashboard
+//! does. So only one pod's repeats count, from about two a second.
+
+mod message;
+#[cfg(test)]
+mod tests;
+
+use super::{Assessment, Context, Depth, Detector, Exemption, Verdict, write_storm::BUDGET_SHARE};
+use crate::{
+    engine::{
+        state::{Subject, reads},
+        util::cadence::Run,
+    },
+    model::{ActivityAction, Cost, Kind, Party, Pattern, ReasonWord, Source, Verb},
+};
+
+const REREADS: ReasonWord = "reads_the_same_again";
+
+pub struct ReadStorm;
+
+impl Detector for ReadStorm {
+    fn kind(&self) -> Kind {
+        Kind::ReadStorm
+    }
+
+    fn examine(&self, context: &Context<'_>, subject: &Subject) -> Vec<Assessment> {
+        let state = context.state;
+        let Subject::Reads(controller, resource, verb) = subject else { return Vec::new() };
+        let Some(activity) = state.reads.activities.get(&(controller.clone(), resource.clone(), *verb)) else {
+            return Vec::new();
+        };
+        // Audit entries come late, so the window ends at the latest of them.
+        let end = activity.requests.last;
+        let budget = state.thresholds.storm_reads_per_second;
+        let readers = activity.readers.iter().map(|(_, repeats)| repeats);
+        let busiest = readers.max_by(|one, other| one.requests.rate(end).total_cmp(&other.requests.rate(end)));
+        let verdict = match busiest {
+            _ if activity.is_person => Verdict::Exempt(Exemption::Person),
+            _ if state.is_known_writer(controller, resource) => Verdict::Exempt(Exemption::KnownWriter),
+            None if activity.requests.rate(end) >= budget => Verdict::Exempt(Exemption::FirstPass),
+            None => Verdict::too_slow(activity.requests.rate(end), budget),
+            Some(repeats) if repeats.requests.lowest_rate(end) >= BUDGET_SHARE * budget => Verdict::Fault(REREADS),
+            Some(repeats) if repeats.requests.rate(end) >= BUDGET_SHARE * budget => {
+                Verdict::too_short(end.seconds_since(repeats.requests.first), reads::window_seconds(&state.thresholds))
+            }
+            Some(repeats) => Verdict::too_slow(repeats.requests.rate(end), budget),
+        };
+        let storm = busiest.filter(|_| verdict == Verdict::Fault(REREADS));
+        let object = storm.map_or(&activity.focus, |repeats| &repeats.focus).object(resource);
+        let described = message::Facts { latest: storm.map(|repeats| repeats.latest.to_vec()).unwrap_or_default() };
+        vec![Assessment {
+            pattern: Some(match verb {
+                Verb::Get => Pattern::Get,
+                Verb::Watch => Pattern::Rewatch,
+                _ => Pattern::List,
+            }),
+            culprits: vec![Party { controller: state.identity.present_name(controller), ..activity.party.clone() }],
+            run: Run { first: activity.requests.first, last: end, count: activity.requests.total as u32 },
+            cost: Cost { requests_per_second: activity.requests.rate(end), ..Cost::default() },
+            source: Source::Audit,
+            ..Assessment::new(Kind::ReadStorm, ActivityAction::Read, Depth::Backstop, &object, verdict, described)
+        }]
+    }
+}

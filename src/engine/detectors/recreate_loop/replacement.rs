@@ -1,0 +1,212 @@
+//! An object is deleted, its replacement is deleted in turn, and so on.
+
+use super::{HOT_ROUND_SECONDS, examples, message, scheduled, stem, webhooks};
+use crate::{
+    engine::{
+        detectors::{
+            Assessment, Depth, Exemption, Verdict,
+            facts::{SLOW_REPLACEMENT_SECONDS, cost_of_writes},
+        },
+        state::{
+            State,
+            recreations::{Ending, Incarnation, Lineage, Member, RecreationHistory},
+        },
+        util::{
+            cadence::{self, Cadence, Run, Timing},
+            latest, most,
+        },
+        writers::Writer,
+    },
+    model::{ActivityAction, Controller, Kind, Party, Pattern, ReasonWord, Time},
+};
+
+const IDENTICAL: ReasonWord = "identical_replacement";
+const NO_REST: ReasonWord = "replaced_without_rest";
+const RERUNS: ReasonWord = "reruns_finished_work";
+
+/// A controller replaces what it misses within this.
+const PROMPT_SECONDS: f64 = 10.0;
+
+/// A rotation or a retry comes less often than this.
+const QUICK_ROUND_SECONDS: f64 = 60.0;
+
+/// A release replaces its hooks within this time of the new image.
+const RELEASE_SECONDS: f64 = 120.0;
+
+/// Identical replacements further apart than this are not worth even a note.
+const LONGEST_ROUND_SECONDS: f64 = 1800.0;
+
+/// The rounds of one lineage that have no reason.
+struct Rounds<'r> {
+    lineage: &'r Lineage,
+    history: &'r RecreationHistory,
+    member: &'r Member,
+    recent: &'r [&'r Incarnation],
+    /// From one deletion to the next.
+    seconds: f64,
+    timing: Timing,
+}
+
+pub fn examine(state: &State, lineage: &Lineage) -> Option<Assessment> {
+    let history = state.recreations.lineages.get(lineage)?;
+    let member = history.latest.as_ref()?;
+    let all: Vec<&Incarnation> = history.incarnations.iter().collect();
+    let last = *all.last()?;
+    // One name that is used again also makes a family, by its content.
+    if matches!(lineage, Lineage::Family(_)) && all.iter().all(|one| one.name == last.name) {
+        return None;
+    }
+    let creator = state.identity.current(&member.creator, &member.object);
+    let reasons: Vec<Option<Exemption>> =
+        all.iter().map(|one| reason(state, one, &creator.controller, member)).collect();
+    let mut unexplained: Vec<&Incarnation> =
+        all.iter().zip(&reasons).filter(|(_, reason)| reason.is_none()).map(|(one, _)| *one).collect();
+    let explained = if unexplained.len() * 2 <= all.len() { reasons.into_iter().flatten().next_back() } else { None };
+    if explained.is_some() {
+        unexplained.clone_from(&all);
+    }
+    let times: Vec<Time> = unexplained.iter().map(|one| one.deleted).collect();
+    let recent = latest(&unexplained, (state.thresholds.recreations as usize).max(3));
+    let timing = Timing::of(&times, &history.pace, &state.thresholds);
+    let rounds =
+        Rounds { lineage, history, member, recent, seconds: cadence::mean_gap(latest(&times, recent.len())), timing };
+    let verdict = explained.map_or_else(|| judge(state, &rounds, &creator), Verdict::Exempt);
+
+    let (culprits, victims) = roles(state, &creator, history, member);
+    let (pattern, object, family) = match lineage {
+        Lineage::Name(object) => (Pattern::SameName, object.clone(), None),
+        Lineage::Family(_) => {
+            let members = examples(member, all.iter().map(|one| &one.name));
+            (Pattern::GeneratedName, stem(member), Some((members, (timing.run.count as usize).max(2))))
+        }
+    };
+    let destroys_pods = &*member.object.resource == "pods" && most(recent, |one| one.ending == Ending::CutShort);
+    let mut cost = cost_of_writes(2.0 * timing.per_second, member.bytes);
+    cost.pods_deleted = if destroys_pods { timing.run.count.into() } else { 0 };
+    let described = message::Replacement {
+        member: member.clone(),
+        creator,
+        deleter: history.deleters.last().map(|deleter| state.identity.current(deleter, &member.object)),
+        incarnations: latest(&history.incarnations, 5).to_vec(),
+        keeps_its_name: family.is_none(),
+        webhooks: webhooks(state, member),
+    };
+    Some(Assessment {
+        pattern: Some(pattern),
+        does_harm: destroys_pods,
+        family,
+        culprits,
+        victims,
+        run: Run {
+            last: timing.run.last.max(member.created.min(last.gone.plus_seconds(PROMPT_SECONDS))),
+            ..timing.run
+        },
+        times,
+        gap: timing.next_gap,
+        cost,
+        related: member.ancestors.clone(),
+        ..Assessment::new(Kind::RecreateLoop, ActivityAction::Replace, Depth::Recreation, &object, verdict, described)
+    })
+}
+
+fn reason(state: &State, incarnation: &Incarnation, creator: &Controller, member: &Member) -> Option<Exemption> {
+    if let Some(reason) = incarnation.reason {
+        return Some(Exemption::Deletion(reason));
+    }
+    let releases = state.news.releases(creator, &member.object.namespace);
+    // A field that names a release and changes every few seconds is a loop of its own.
+    let is_of_a_release = cadence::mean_gap(releases) >= QUICK_ROUND_SECONDS
+        && releases.iter().any(|release| release.seconds_since(incarnation.deleted).abs() <= RELEASE_SECONDS);
+    is_of_a_release.then_some(Exemption::Release)
+}
+
+fn judge(state: &State, rounds: &Rounds<'_>, creator: &Party) -> Verdict {
+    let Rounds { member, recent, seconds, timing, .. } = rounds;
+    let thresholds = &state.thresholds;
+    let keeps_its_name = matches!(rounds.lineage, Lineage::Name(_));
+    let pairs: Vec<&[&Incarnation]> = recent.windows(2).collect();
+    let is_identical = most(&pairs, |pair| pair[0].content == pair[1].content);
+    let finishes = most(recent, |one| one.ending == Ending::Finished);
+    if state.is_known_writer(&creator.controller, &member.object.resource) {
+        return Verdict::Exempt(Exemption::KnownWriter);
+    }
+    // Finishing is no end if the same name returns with the same content.
+    if finishes && !(keeps_its_name && is_identical) {
+        return Verdict::Exempt(Exemption::Finishes);
+    }
+    if let Some(schedule) = scheduled(state, member, *seconds) {
+        return Verdict::Exempt(schedule);
+    }
+    let by_hand = member.creator.is_person() || most(&rounds.history.deleters, |deleter| deleter.is_person());
+    if by_hand && *seconds > QUICK_ROUND_SECONDS / 2.0 {
+        return Verdict::Exempt(Exemption::Person);
+    }
+    let needed = thresholds.recreations as usize;
+    if (timing.run.count as usize) < needed {
+        return Verdict::too_few(timing.run.count as usize, needed);
+    }
+    if timing.cadence == Cadence::Burst {
+        return Verdict::too_short(timing.run.seconds(), thresholds.sustained_seconds);
+    }
+    if !is_missed(state, rounds, creator) {
+        let never_rests = *seconds <= HOT_ROUND_SECONDS && (is_identical || keeps_its_name);
+        return if never_rests { Verdict::Fault(NO_REST) } else { Verdict::Exempt(Exemption::OnDemand) };
+    }
+    if !is_identical {
+        // With neither a name nor an owner in common, these may be tasks off a queue.
+        let is_one_thing = keeps_its_name || (!member.ancestors.is_empty() && &*member.object.resource != "pods");
+        let longest = if is_one_thing { QUICK_ROUND_SECONDS } else { QUICK_ROUND_SECONDS / 4.0 };
+        let have_failed = most(recent, |one| one.ending == Ending::Failed);
+        return if *seconds <= longest && !have_failed {
+            Verdict::Fault(NO_REST)
+        } else {
+            Verdict::Exempt(Exemption::Rotation)
+        };
+    }
+    // A failed try may be retried at a polite pace, and a pod with no owner and no fixed name may have had its task.
+    let may_be_a_task =
+        most(recent, |one| one.ending == Ending::Failed) || (!keeps_its_name && member.ancestors.is_empty());
+    let longest = if may_be_a_task { QUICK_ROUND_SECONDS / 2.0 } else { SLOW_REPLACEMENT_SECONDS };
+    let reason = if finishes { RERUNS } else { IDENTICAL };
+    if *seconds <= longest {
+        Verdict::Fault(reason)
+    } else if *seconds <= LONGEST_ROUND_SECONDS {
+        Verdict::Suspicion(reason)
+    } else {
+        Verdict::too_rare(*seconds, LONGEST_ROUND_SECONDS)
+    }
+}
+
+/// Whether the creator wants the object there: it hurries to bring it back, or it is another that removes it.
+fn is_missed(state: &State, rounds: &Rounds<'_>, creator: &Party) -> bool {
+    let all: Vec<&[Incarnation]> = rounds.history.incarnations.windows(2).collect();
+    let is_back_promptly =
+        most(latest(&all, rounds.recent.len()), |pair| pair[1].created.seconds_since(pair[0].gone) <= PROMPT_SECONDS);
+    let is_anothers_doing = matches!(rounds.lineage, Lineage::Name(_))
+        && most(&rounds.history.deleters, |deleter| {
+            !deleter.is_built_in()
+                && state.identity.current(deleter, &rounds.member.object).controller != creator.controller
+        });
+    is_back_promptly
+        || is_anothers_doing
+        || most(rounds.recent, |one| one.is_orphan || (one.has_ttl && one.ending == Ending::Finished))
+}
+
+/// The culprits and the victims. Kubernetes replaces what is deleted and collects what is orphaned, as it was asked to.
+fn roles(state: &State, creator: &Party, history: &RecreationHistory, member: &Member) -> (Vec<Party>, Vec<Party>) {
+    let mut culprits = Vec::new();
+    let mut victims = Vec::new();
+    let mut add =
+        |writer: &Writer, party: &Party| party.add_to(if writer.is_built_in() { &mut victims } else { &mut culprits });
+    add(&member.creator, creator);
+    for deleter in history.deleters.iter() {
+        add(deleter, &state.identity.current(deleter, &member.object));
+    }
+    if !culprits.is_empty() {
+        (culprits, victims)
+    } else if history.deleters.is_empty() {
+        (vec![Controller::unknown().into()], victims)
+    } else {
+        (victims, Vec::new())
+    }
+}

@@ -1,0 +1,245 @@
+//! An object is seen for the first time, or has changed.
+
+use std::sync::Arc;
+
+use super::{ObjectVersion, Tables, events, lifecycle, reports::Report, rewrites, standing};
+use crate::{
+    engine::{
+        object::{
+            conditions,
+            facts::{self, Metadata, Stage},
+            fingerprint::{Diff, Document, Node},
+            period,
+        },
+        state::{
+            history::MEMORY_SECONDS,
+            objects::{Life, MAX_OBJECTS, Tracked},
+        },
+        writers::{
+            Writer, attribution,
+            audit_join::{Bump, BumpKind},
+            built_in,
+        },
+    },
+    model::{Action, Change, ObjectEvent, SkipReason, Skipped, Source, Time},
+};
+
+/// The items of a first list reach us within this time of each other.
+const FIRST_LIST_SECONDS: f64 = 0.05;
+
+/// Returns what the object reports, if it is an Event.
+pub fn apply(tables: &mut Tables<'_>, event: &ObjectEvent) -> Option<Report> {
+    let source = if event.resource.is_events() { Source::Events } else { Source::Watch };
+    tables.stats.coverage.count(source);
+    read(tables, event).unwrap_or_else(|reason| {
+        let place = match &event.line {
+            Some((file, line)) => format!("{file}:{line}"),
+            None => event.resource.to_string(),
+        };
+        tables.stats.coverage.skip(Skipped { source, reason, count: 1, place }, tables.state.now);
+        None
+    })
+}
+
+fn read(tables: &mut Tables<'_>, event: &ObjectEvent) -> Result<Option<Report>, SkipReason> {
+    let state = &mut *tables.state;
+    let document = Document::scan(&event.object.0, &state.hasher)?;
+    let root = document.root().ok_or(SkipReason::Malformed)?;
+    let metadata = Metadata::of(root).ok_or(SkipReason::Malformed)?;
+    if !state.objects.knows(&event.resource) {
+        state.objects.admit(&event.resource, &document.kind)?;
+    }
+    let seen = ObjectVersion {
+        object: state.objects.reference(&event.resource, metadata.namespace, metadata.name),
+        time: event.time,
+        document: &document,
+        root,
+        uid: state.hasher.text(metadata.uid),
+        version: metadata.version.parse().unwrap_or(0),
+        bytes: event.object.0.len() as u32,
+        is_witnessed: event.action != Action::Listed,
+        metadata,
+    };
+    let known = state.objects.get(&seen.object);
+    let is_known = known.is_some();
+    let is_the_same = known.is_some_and(|known| known.uid == seen.uid);
+    let known_version = known.map_or(0, |known| known.version);
+    if event.action == Action::Deleted {
+        if is_the_same && (seen.version == 0 || seen.version >= known_version) {
+            lifecycle::delete(tables, &seen);
+        }
+        return Ok(None);
+    }
+    // Files overlap, and a watch can replay.
+    if is_known && seen.is_witnessed && seen.version != 0 && seen.version <= known_version {
+        return Ok(None);
+    }
+    let report = if is_the_same {
+        update(tables, &ObjectVersion { is_witnessed: event.action == Action::Modified, ..seen.clone() })
+    } else {
+        if is_known {
+            lifecycle::forget(tables, &seen.object, seen.time, true);
+        }
+        if tables.state.objects.len() >= MAX_OBJECTS {
+            return Err(SkipReason::Overload);
+        }
+        let is_new = is_known || was_just_created(tables, &seen, event.action);
+        add(tables, &seen, is_new)
+    };
+    if let Some(follower) = &mut tables.state.follower
+        && follower.object == seen.object
+    {
+        follower.keep(&event.object);
+    }
+    Ok(report)
+}
+
+fn was_just_created(tables: &Tables<'_>, seen: &ObjectVersion<'_>, action: Action) -> bool {
+    let coverage = &tables.stats.coverage;
+    if action != Action::Modified && coverage.was_synced(&seen.object.resource) {
+        return true;
+    }
+    if action != Action::Added {
+        return false;
+    }
+    let since = coverage.recording_since.or(tables.stats.since).unwrap_or(seen.time);
+    let came_later = seen.time.seconds_since(since) > FIRST_LIST_SECONDS;
+    match Time::parse(seen.metadata.created) {
+        // A creation time is cut to whole seconds.
+        Some(created) => created >= since || (came_later && created.plus_seconds(1.0) > since),
+        None => came_later,
+    }
+}
+
+fn add(tables: &mut Tables<'_>, seen: &ObjectVersion<'_>, is_new: bool) -> Option<Report> {
+    let ObjectVersion { object, time, root, metadata, .. } = seen;
+    let state = &mut *tables.state;
+    let life = Life {
+        born: if is_new { *time } else { Time::parse(metadata.created).unwrap_or_default().min(*time) },
+        changed: *time,
+        stage: facts::stage(*root),
+        deleting: !metadata.deadline.is_empty(),
+        is_ready: conditions::is_ready(*root),
+        period_seconds: declared_seconds(seen),
+        ..Life::default()
+    };
+    let tracked = Tracked {
+        uid: seen.uid,
+        version: seen.version,
+        fingerprint: state.shapes.fingerprint(*root),
+        stamps: attribution::stamps(seen.document, &state.hasher),
+        owner: metadata.owner.map(|owner| state.objects.owner(owner, None)),
+        pod: seen.is_pod().then(|| state.workloads.add_pod(&object.namespace, *root, metadata)),
+        life,
+        bytes: seen.bytes,
+        listing: 0,
+    };
+    state.objects.put(object, tracked);
+    if is_new {
+        let creator = count_version(tables, seen, attribution::creator(seen.document), Change::Created);
+        if object.resource.is_events() {
+            return events::read(tables, seen, &creator, None);
+        }
+        if seen.is_witnessed {
+            lifecycle::note_creation(tables, seen, &creator);
+        }
+    }
+    if !object.resource.is_events() {
+        standing::read(tables, seen, None, life.stage < Stage::Ended);
+    }
+    None
+}
+
+fn update(tables: &mut Tables<'_>, seen: &ObjectVersion<'_>) -> Option<Report> {
+    let ObjectVersion { object, time, root, metadata, .. } = seen;
+    let state = &mut *tables.state;
+    let fingerprint = state.shapes.fingerprint(*root);
+    let stamps = attribution::stamps(seen.document, &state.hasher);
+    let old_owner = state.objects.get(object).and_then(|tracked| tracked.owner.clone());
+    let owner = metadata.owner.map(|owner| state.objects.owner(owner, old_owner.as_ref()));
+    let is_disowned = old_owner.is_some() && owner.is_none();
+    let tracked = state.objects.resize(object, seen.bytes)?;
+    let old = std::mem::replace(&mut tracked.fingerprint, fingerprint);
+    let old_stamps = std::mem::replace(&mut tracked.stamps, stamps.clone());
+    let old_version = std::mem::replace(&mut tracked.version, seen.version);
+    let before = tracked.life;
+    tracked.owner = owner;
+    if let Some(pod) = &mut tracked.pod {
+        state.workloads.update_pod(&object.namespace, pod, *root, metadata);
+    }
+    // Another version of a CRD shows the same stored object in another shape.
+    if seen.version != 0 && seen.version == old_version {
+        return None;
+    }
+    let old = old.unpack();
+    let old = Node::first(&old)?;
+    let diff = Diff::between(old, *root, &state.hasher);
+    if seen.version == 0 && diff.change == Change::None {
+        return None;
+    }
+    let life = next_life(before, seen, &diff);
+    tracked.life = life;
+    let manager = attribution::writer(seen.document, (&old_stamps, &stamps), &diff, &state.hasher);
+    let writer = count_version(tables, seen, manager, diff.change);
+    if object.resource.is_events() {
+        return events::read(tables, seen, &writer, Some((old, before.changed)));
+    }
+
+    let bump = if life.deleting && !before.deleting {
+        lifecycle::note_deletion(tables, seen, before);
+        BumpKind::Deletion(before.family)
+    } else if seen.is_witnessed {
+        rewrites::note(tables, seen, &diff, &writer, before)
+    } else {
+        BumpKind::Change(0, Arc::default())
+    };
+    if seen.is_witnessed && tables.stats.coverage.has(Source::Audit) {
+        tables.state.audit_join.store(object, Bump::new(*time, old_version, writer.clone(), bump));
+    }
+    lifecycle::update_standing(tables.state, seen, is_disowned);
+    let touches_conditions = diff.edits.iter().any(|edit| edit.starts_with(&["status", "conditions"]));
+    standing::read(tables, seen, seen.is_witnessed.then_some(&writer), touches_conditions);
+    None
+}
+
+/// Counts a stored version, and returns its writer.
+fn count_version(
+    tables: &mut Tables<'_>,
+    seen: &ObjectVersion<'_>,
+    manager: Option<&str>,
+    change: Change,
+) -> Arc<Writer> {
+    let ObjectVersion { object, time, .. } = seen;
+    let manager = if seen.is_witnessed { manager } else { None };
+    let writer = tables.state.identity.of_manager(manager, object, *time);
+    let compared = (change != Change::Created).then_some(seen.root);
+    tables.count_bump(object, &writer.party, change, *time, compared);
+    tables.stats.counters.store(&writer.party.controller, &object.resource, seen.bytes, *time);
+    writer
+}
+
+fn next_life(before: Life, seen: &ObjectVersion<'_>, diff: &Diff<'_>) -> Life {
+    let mut life = before;
+    let is_recent = seen.time.seconds_since(before.changed) <= MEMORY_SECONDS;
+    life.recent_changes = if is_recent { before.recent_changes.saturating_add(1) } else { 1 };
+    life.changed = seen.time;
+    life.deleting = !seen.metadata.deadline.is_empty();
+    life.is_ready = conditions::is_ready(seen.root);
+    if !life.deleting {
+        life.stage = facts::stage(seen.root);
+    }
+    if diff.edits.iter().any(|edit| edit.is_to_spec()) {
+        life.spec_changed = seen.time;
+        life.period_seconds = declared_seconds(seen);
+    }
+    life
+}
+
+/// Of Kubernetes' own kinds, only a CronJob asks for work at a pace.
+fn declared_seconds(seen: &ObjectVersion<'_>) -> f32 {
+    let resource = &*seen.object.resource;
+    if built_in::is_built_in_resource(resource) && resource != "cronjobs.batch" {
+        return 0.0;
+    }
+    period::find(seen.root).map_or(0.0, |period| period.seconds as f32)
+}

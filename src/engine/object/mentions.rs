@@ -1,0 +1,50 @@
+//! The names of other objects that an object may be referring to.
+
+use super::fingerprint::Node;
+
+/// A pod template with more references than this is known by its first ones.
+const MAX_MENTIONS: usize = 16;
+
+/// Maps in which `name` is another object's, besides those whose key ends in `Ref`.
+const REFERENCE_KEYS: [&str; 6] = ["configMap", "secret", "target", "service", "source", "dependsOn"];
+
+/// Most are not the name of anything. They only ever serve to look up objects that exist.
+pub fn find(root: Node<'_>) -> Vec<&str> {
+    let mut names = Vec::new();
+    let Some(spec) = root.get("spec") else { return names };
+    for child in spec.children() {
+        add(child, &mut names);
+    }
+    search(spec, "spec", &mut names);
+    for annotation in root.items_at(&["metadata", "annotations"]) {
+        add(annotation, &mut names);
+    }
+    names
+}
+
+fn search<'t>(node: Node<'t>, key: &str, names: &mut Vec<&'t str>) {
+    let is_reference = key.ends_with("Ref") || key.ends_with("Refs") || REFERENCE_KEYS.contains(&key);
+    for child in node.children() {
+        if child.has_children() {
+            search(child, if node.is_list() { key } else { child.key() }, names);
+        } else if child.key().ends_with("Name") || (is_reference && child.key() == "name") {
+            add(child, names);
+        }
+    }
+}
+
+fn add<'t>(leaf: Node<'t>, names: &mut Vec<&'t str>) {
+    if let Some(name) = leaf.text()
+        && names.len() < MAX_MENTIONS
+        && could_be_a_name(name)
+        && !names.contains(&name)
+    {
+        names.push(name);
+    }
+}
+
+pub fn could_be_a_name(text: &str) -> bool {
+    text.len() <= 253
+        && text.starts_with(|first: char| first.is_ascii_lowercase())
+        && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b"-.".contains(&byte))
+}

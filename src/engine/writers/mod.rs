@@ -1,0 +1,11 @@
+//! Who made a write, what to call it, and what is known about it.
+
+pub mod attribution;
+pub mod audit_join;
+pub mod built_in;
+mod identity;
+mod managers;
+mod profiles;
+
+pub use identity::{Identity, Writer, service_account};
+pub use profiles::{Expectation, Profiles};
