@@ -107,8 +107,11 @@ serviceAccount:
   name: ""
   annotations: {}
 
-# Read controllers' logs, for exact conflicts and reconcile errors. Grants `get` on pods/log in these namespaces.
+# Read controllers' logs, for exact conflicts and reconcile errors. Grants `get` on pods/log where they are read.
 logs:
+  # Find the controllers' pods, and read only those: in `namespaces`, or without any, wherever the exporter watches.
+  controllers: false
+  # Without `controllers`, every pod in these namespaces is read.
   namespaces: []
   # A label selector for the pods. Empty means all of them.
   selector: ""

@@ -1,9 +1,15 @@
 //! `serve`: the exporter.
 
-use std::{path::PathBuf, process::ExitCode, time::Duration};
+use std::{
+    collections::BTreeSet,
+    path::PathBuf,
+    process::ExitCode,
+    time::{Duration, Instant},
+};
 
 use anyhow::Result;
 use clap::Args;
+use tokio::sync::watch;
 
 use super::{
     flags::{ClusterFlags, Unasked, WatchFlags},
@@ -11,6 +17,8 @@ use super::{
     source_flags::{AuditFlags, PodLogFlags},
 };
 use crate::{
+    engine::Engine,
+    model::ObjectRef,
     net::Address,
     outputs::web,
     pipeline::Pipeline,
@@ -20,6 +28,9 @@ use crate::{
         logs,
     },
 };
+
+/// Finding the controllers takes a pass over every pod.
+const FINDING_PAUSE: Duration = Duration::from_secs(10);
 
 /// Long enough to hear a refusal before anything else is logged. An API server that is away must not hold up the probes.
 const GREETING_TIME: Duration = Duration::from_secs(3);
@@ -73,14 +84,19 @@ impl Serve {
         let scope = self.watch.scope(&settings, cluster.namespace(&api, Unasked::All));
         let WebFlags { listen_address, config_file, disable_report } = self.web;
         let server = web::Server::bind(web::Options { listen_address, config_file, disable_report, demo: false })?;
+        let (controller_pods, found) = watch::channel(BTreeSet::new());
+        let log_options = self.pod_logs.options(&scope, &settings, found)?;
         let audit = Audit::open(self.audit.options(&scope)?)?;
         if let Some(failure) = api.greet(GREETING_TIME).await.err().filter(|failure| failure.is_refusal()) {
             return Err(api.explain(&failure));
         }
         tracing::info!(version = env!("CARGO_PKG_VERSION"), server = api.server(), "starting");
 
-        let log_options = self.pod_logs.options(&scope, &settings);
-        let pipeline = Pipeline::start(super::new_engine(settings), Status::default().pending(false))?;
+        let pipeline = Pipeline::start_with(
+            super::new_engine(settings),
+            Status::default().pending(false),
+            find_controllers(controller_pods),
+        )?;
         tokio::spawn(warn_of_absent_namespace(api.clone(), scope.namespace.clone()));
         let watches = Watches::new(api.clone(), scope, pipeline.sink.clone());
         let logs = logs::follow(log_options, api, watches.clone(), pipeline.sink.clone());
@@ -89,6 +105,17 @@ impl Serve {
             never = audit.run(pipeline.sink.clone()) => match never {},
             never = logs => match never {},
             () = server.run(pipeline.snapshots.clone()) => Ok(()),
+        }
+    }
+}
+
+/// Asks the engine for the controllers' pods now and then, for as long as somebody listens.
+fn find_controllers(found: watch::Sender<BTreeSet<ObjectRef>>) -> impl FnMut(&mut Engine) {
+    let mut due = Instant::now();
+    move |engine| {
+        if Instant::now() >= due && !found.is_closed() {
+            due = Instant::now() + FINDING_PAUSE;
+            found.send_replace(engine.controller_pods());
         }
     }
 }

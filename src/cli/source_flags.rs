@@ -55,6 +55,9 @@ impl AuditFlags {
 #[derive(Args)]
 #[command(next_help_heading = "Controllers' logs")]
 pub struct PodLogFlags {
+    /// Follow the logs of pods that hold a leader lock or write to the API server. The next two narrow this
+    #[arg(long = "logs.controllers")]
+    controllers: bool,
     /// Follow the logs of this namespace's pods; may be repeated
     #[arg(long = "logs.namespace", value_name = "NAME", value_delimiter = ',', value_parser = namespace_name)]
     namespaces: Vec<String>,
@@ -68,14 +71,25 @@ pub struct PodLogFlags {
 }
 
 impl PodLogFlags {
-    pub fn options(mut self, scope: &Scope, settings: &Settings) -> logs::Options {
+    pub fn options(mut self, scope: &Scope, settings: &Settings, found: logs::ControllerPods) -> Result<logs::Options> {
+        if self.controllers && !scope.filter.admits(&"pods".into()) {
+            bail!(
+                "--logs.controllers finds controllers among the watched pods: let `resources` in the config admit `pods`"
+            );
+        }
         self.namespaces.sort();
         self.namespaces.dedup();
-        let namespaces = match self.selector {
-            Some(_) if self.namespaces.is_empty() => vec![scope.namespace.clone()],
-            _ => self.namespaces.into_iter().map(Some).collect(),
+        let namespaces = if self.namespaces.is_empty() && (self.controllers || self.selector.is_some()) {
+            vec![scope.namespace.clone()]
+        } else {
+            self.namespaces.into_iter().map(Some).collect()
         };
-        let markers = Markers::new(&settings.all_profiles());
-        logs::Options { namespaces, selector: self.selector, max_streams: self.max_streams.into(), markers }
+        Ok(logs::Options {
+            namespaces,
+            selector: self.selector,
+            controllers: self.controllers.then_some(found),
+            max_streams: self.max_streams.into(),
+            markers: Markers::new(&settings.all_profiles()),
+        })
     }
 }

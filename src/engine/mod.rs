@@ -15,11 +15,13 @@ mod tests;
 mod util;
 mod writers;
 
+use std::collections::BTreeSet;
+
 use self::{
     detectors::{Detector, REGISTRY},
     findings::Findings,
     ingest::Ingest,
-    state::{State, follow::Follower},
+    state::{State, controller_pods::controller_pods, follow::Follower},
     stats::Stats,
 };
 use crate::model::{ObjectRef, Observation, Report, Settings, Time, Write};
@@ -68,6 +70,12 @@ impl Engine {
 
     pub fn report(&self) -> Report {
         report::build(&self.state, &self.stats, &self.findings)
+    }
+
+    /// The pods whose logs are worth following. It takes a pass over all pods.
+    pub fn controller_pods(&self) -> BTreeSet<ObjectRef> {
+        let State { objects, locks, identity, .. } = &self.state;
+        controller_pods(objects, locks, identity, |controller| self.stats.counters.has_written(controller))
     }
 
     /// Keeps each write to `object` for `take_followed`. With `reveal`, values are shown, a Secret's aside.

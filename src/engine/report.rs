@@ -34,6 +34,7 @@ pub fn build(state: &State, stats: &Stats, findings: &Findings) -> Report {
     coverage.ignored = findings.ignored();
     coverage.hints.extend(findings.hint());
     coverage.hints.extend(hint_at_full_tables(&over_capacity));
+    coverage.hints.extend(stats.unrecognized_logs.hint(&state.identity, &logged));
     coverage.hints.extend(hint_at_unknown_frameworks(&stats.counters.with_doubtful_logs(&logged)));
     if stats.coverage.has(Source::Audit) && !stats.counters.has_reads {
         coverage.hints.push(

@@ -21,11 +21,17 @@ pub enum Observation {
     Watch(WatchEvent),
     Request(Box<ApiRequest>),
     Log(Box<LogRecord>),
-    /// A log began or ceased to be read. While it is read, its silence means zero.
+    /// A log that a profile knows began or ceased to be read. While it is read, its silence means zero.
     LogStream {
         time: Time,
         origin: LogOrigin,
         open: bool,
+    },
+    /// A log that no profile knows is read, and has had this many more lines at error level.
+    UnrecognizedLog {
+        time: Time,
+        origin: LogOrigin,
+        error_lines: u64,
     },
     /// Audit or logs are configured, and do or do not deliver. Live, Watch and Events follow from `Watch`.
     /// Offline, `Source::Watch` is up at the first line of each recording, and down when the last open one ends while
@@ -45,7 +51,9 @@ impl Observation {
             Self::Watch(event) => Some(event.time),
             Self::Request(request) => Some(request.time),
             Self::Log(record) => Some(record.time),
-            Self::LogStream { time, .. } | Self::SourceState { time, .. } => Some(*time),
+            Self::LogStream { time, .. } | Self::UnrecognizedLog { time, .. } | Self::SourceState { time, .. } => {
+                Some(*time)
+            }
             Self::Skipped(_) => None,
         }
     }

@@ -196,6 +196,22 @@ def test_every_value_that_advice_names_exists():
     assert [(section, key) for section, key in named if key not in values[section]] == []
 
 
+@pytest.mark.parametrize(
+    ("values", "granted_in"),
+    [
+        ({}, []),
+        ({"logs": {"controllers": True}}, [None]),
+        ({"logs": {"controllers": True, "selector": "app"}, "watchNamespace": "shop"}, ["shop"]),
+        ({"logs": {"controllers": True, "namespaces": ["a", "b"]}}, ["a", "b"]),
+    ],
+)
+def test_logs_may_be_read_only_where_they_are_followed(values, granted_in):
+    roles = [it for it in render(values) if any("pods/log" in rule["resources"] for rule in it.get("rules", []))]
+    assert [role["metadata"].get("namespace") for role in roles] == granted_in
+    [container] = pod_template(values)["spec"]["containers"]
+    assert ("--logs.controllers" in container["args"]) == bool(granted_in)
+
+
 def test_every_flag_that_the_chart_can_pass_is_one_of_serve():
     flags = set(re.findall(r"--[a-z][\w.-]*\w(?==|\n)", (CHART / "templates/deployment.yaml").read_text()))
     for proof in ("token", "clientCertificate"):

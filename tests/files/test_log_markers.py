@@ -23,6 +23,7 @@ UNKNOWN = "".join(
         ("argo-rollouts", 13, 13, ("conflict_loop", "market", "checkout")),
         ("provider-storage", 0, 7, ("error_loop", "", "photos")),
         ("kustomize-controller", 0, 7, ("error_loop", "delivery", "orchard")),
+        ("rancher", 6, None, None),
     ],
 )
 def test_a_log_counts_as_its_program_would(program, conflicts, errors, finding):
@@ -39,6 +40,37 @@ def unknown_log(tmp_path):
     path = tmp_path / "shelver.log"
     path.write_text(UNKNOWN)
     return path
+
+
+def test_a_log_that_no_profile_knows_is_not_measured(unknown_log):
+    report = analyze(unknown_log)
+
+    assert [it for it in report["controllers"] if (it["conflicts"], it["reconcile_errors"]) != (None, None)] == []
+    [hint] = [hint for hint in report["coverage"]["hints"] if "shelver" in hint]
+    assert "7 error lines" in hint and "`profiles`" in hint and "would not fit" not in json.dumps(report)
+
+
+def test_such_a_log_leaves_the_count_from_events_alone(unknown_log, tmp_path):
+    event = {
+        "apiVersion": "v1",
+        "kind": "Event",
+        "metadata": {"namespace": "shop", "name": "left.1", "uid": "1", "resourceVersion": "1"},
+        "involvedObject": {"apiVersion": "example.org/v1", "kind": "Shelf", "namespace": "shop", "name": "left"},
+        "source": {"component": "shelver"},
+        "type": "Warning",
+        "reason": "SyncFailed",
+        "message": "it would not fit",
+        "count": 1,
+        "firstTimestamp": "2026-03-02T09:03:01Z",
+        "lastTimestamp": "2026-03-02T09:03:01Z",
+    }
+    events = tmp_path / "events.json"
+    events.write_text(json.dumps({"apiVersion": "v1", "kind": "EventList", "items": [event]}))
+    unknown_log.write_text(UNKNOWN + 'time="2026-03-02T09:08:00Z" level=info msg="the object has been modified"\n')
+
+    counts = row(analyze(unknown_log, events), "shelver")
+
+    assert (counts["reconcile_errors"], counts["reconcile_errors_source"]) == (1, "events")
 
 
 def test_a_profile_in_the_config_makes_it_count(unknown_log, tmp_path):

@@ -118,6 +118,7 @@ def test_etcd_is_restored_from_a_backup(start_control_plane, serve, cleanup):
     scene.recovered(missed=True, other_bumps={"editor": 3, "unknown": 2})
     metrics = scene.exporter.metrics()
     assert metrics.total("hotloop_objects_tracked") == tracked - 1
+    assert [it for it in metrics.samples("hotloop_write_requests_total") if it.labels["result"] == "noop"] == []
 
 
 def test_the_network_goes_silent(start_control_plane, ordeal):

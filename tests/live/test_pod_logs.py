@@ -83,6 +83,22 @@ def test_no_line_is_lost_or_counted_twice_across_reconnects_and_restarts(follow,
     assert (errors(exporter), log.followers, is_up(exporter)) == ({"widgets": 15}, 1, 1)
 
 
+def test_only_a_log_that_a_profile_knows_reads_zero(follow, run_pod, kubelet):
+    idle, unknown = (kubelet.log(run_pod(name)) for name in ("idle", "shelver"))
+    idle.write('{"level": "info", "msg": "Starting workers", "controller": "widget", "worker count": 1}')
+    exporter = follow()
+    eventually(lambda: unknown.followers, "both logs to be read")
+    unknown.write('level=error msg="the shelf would not fit"\n' * 3)
+
+    eventually(lambda: any("shelver (3 error lines)" in hint for hint in exporter.report()["coverage"]["hints"]))
+    wait_for_errors(exporter, idle=0)
+    assert is_up(exporter) == 1
+
+    unknown.write(failures(2))
+    wait_for_errors(exporter, idle=0, shelver=2)
+    assert not [hint for hint in exporter.report()["coverage"]["hints"] if "error lines" in hint]
+
+
 def test_a_workloads_pods_and_containers_add_up_and_others_are_not_read(follow, run_pod, api, namespace, kubelet):
     bystander = kubelet.log(run_pod("bystander", labels={}))
     exporter = follow()

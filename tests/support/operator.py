@@ -93,7 +93,7 @@ class Operator:
         self._operand = self._api.create(objects.config_map(namespace, "shop", image="a"))
         self._api.create(objects.deployment(namespace, name, pods, serviceAccountName=name))
         self._cleanup = ExitStack()
-        self._kubelet = self._cleanup.enter_context(Kubelet(cluster, namespace))
+        self.kubelet = self._cleanup.enter_context(Kubelet(cluster, namespace))
 
     def _create_widget(self, name: str) -> Object:
         spec = {"image": "a", **SPECS.get(self.bug, {})}
@@ -101,7 +101,7 @@ class Operator:
 
     def command(self, pod: Object | None = None) -> list[Argument]:
         """What runs in the Deployment's Pod, with that Pod's token. SIGTERM ends it with status 0."""
-        pod = pod or self._kubelet.wait_running()[0]
+        pod = pod or self.kubelet.wait_running(f"app={self.name}")[0]
         kubeconfig = self._cluster.write_kubeconfig(self._cluster.token(self.namespace, self.name, pod))
         place = [f"--kubeconfig={kubeconfig}", f"--namespace={self.namespace}", f"--pod={pod['metadata']['name']}"]
         return [operator_binary(), f"--bug={self.bug}", f"--fixed={self.fixed}", *place, *self._flags]
@@ -116,7 +116,7 @@ class Operator:
             # A reconcile that the eviction cut short would be logged, and the metrics that count it would be gone.
             eventually(replica.is_idle, "its reconcile to end")
             replica.stop()
-            self._kubelet.evict(replica.pod)
+            self.kubelet.evict(replica.pod)
             self._run_new_pods()
         elif self.bug == "degraded-by-conflict":
             self._cleanup.enter_context(Repeat(6, self._race_for_the_operand))
@@ -128,11 +128,11 @@ class Operator:
         self._run_new_pods()
 
     def _run_new_pods(self) -> None:
-        for pod in self._kubelet.wait_running(count=self._pods):
+        for pod in self.kubelet.wait_running(f"app={self.name}", self._pods):
             name = pod["metadata"]["name"]
             if all(replica.pod["metadata"]["name"] != name for replica in self.replicas):
                 log_path = self._cluster.directory / f"{self.namespace}-{name}.log"
-                replica = Replica(self.command(pod), pod, log_path, self._kubelet.log(pod))
+                replica = Replica(self.command(pod), pod, log_path, self.kubelet.log(pod))
                 self.replicas.append(self._cleanup.enter_context(replica))
 
     def _race_for_the_operand(self) -> None:

@@ -17,8 +17,8 @@
     {{- $problems = append $problems "audit.service.nodePort needs audit.service.type=NodePort or LoadBalancer" -}}
   {{- end -}}
 
-  {{- if and (or .logs.selector .logs.maxStreams) (not .logs.namespaces) -}}
-    {{- $problems = append $problems "logs.selector and logs.maxStreams need logs.namespaces: without it no log is read" -}}
+  {{- if and (or .logs.selector .logs.maxStreams) (not (or .logs.namespaces .logs.controllers)) -}}
+    {{- $problems = append $problems "logs.selector and logs.maxStreams need logs.namespaces or logs.controllers: without one no log is read" -}}
   {{- end -}}
 
   {{- range concat (.rbac.apiGroups | default list) (.rbac.extraApiGroups | default list) | uniq -}}

@@ -69,6 +69,9 @@ spec:
             - --audit.tls-key-file=/etc/kube-hotloop/audit/tls.key
             - --audit.{{ trimSuffix ".crt" $auditProof }}-file=/etc/kube-hotloop/audit/{{ $auditProof }}
             {{- end }}
+            {{- if .Values.logs.controllers }}
+            - --logs.controllers
+            {{- end }}
             {{- range .Values.logs.namespaces }}
             - --logs.namespace={{ . }}
             {{- end }}

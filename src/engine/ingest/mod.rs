@@ -111,6 +111,9 @@ impl Ingest {
                 reports::take(self, &mut tables, report);
             }
             Observation::LogStream { origin, open, .. } => tables.stats.note_log_stream(origin, open),
+            Observation::UnrecognizedLog { origin, error_lines, .. } => {
+                tables.stats.unrecognized_logs.note(origin, error_lines);
+            }
             Observation::SourceState { time, source, up } => tables.stats.coverage.set_source(source, up, time),
             Observation::Skipped(skipped) => tables.stats.coverage.skip(skipped, tables.state.now),
         }

@@ -2,6 +2,7 @@
 
 pub mod attempts;
 pub mod backlogs;
+pub mod controller_pods;
 pub mod degradations;
 pub mod dependents;
 pub mod follow;

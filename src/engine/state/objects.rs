@@ -176,6 +176,13 @@ impl Objects {
         !self.namesakes(None, (!namespace.is_empty()).then_some(namespace), name).is_empty()
     }
 
+    /// Each with its namespace and name.
+    pub fn of_resource(&self, resource: &str) -> impl Iterator<Item = (&Name, &Name, &Tracked)> {
+        let namespaces = self.shelves.get(resource).into_iter().flat_map(|shelf| &shelf.namespaces);
+        namespaces
+            .flat_map(|(namespace, objects)| objects.iter().map(move |(name, tracked)| (namespace, name, &**tracked)))
+    }
+
     pub fn get(&self, object: &ObjectRef) -> Option<&Tracked> {
         Some(self.shelves.get(&object.resource)?.namespaces.get(&object.namespace)?.get(&object.name)?)
     }

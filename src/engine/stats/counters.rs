@@ -28,6 +28,7 @@ struct Row {
     conflicts: [u64; 4],
     errors: [u64; 4],
     in_audit: bool,
+    /// Its log has told of a failed reconcile, so a profile knows it.
     in_logs: bool,
 }
 
@@ -49,6 +50,8 @@ impl Row {
             (Source::Audit, self.in_audit),
             (Source::Logs, self.in_logs || log_is_read),
             (Source::Events, self.conflicts[Source::Events as usize] > 0),
+            // The 409s in a log that no profile knows count, but displace nothing.
+            (Source::Logs, self.conflicts[Source::Logs as usize] > 0),
         ];
         covers.into_iter().find_map(|(source, covers)| covers.then_some(source))
     }
@@ -203,9 +206,12 @@ impl CounterStore {
     ) {
         self.update_row(&party.controller, time, |row| {
             row.conflicts[source as usize] = row.conflicts[source as usize].saturating_add(count);
-            row.in_logs |= source == Source::Logs;
         });
-        if self.rows.get(&party.controller).is_none_or(|row| row.conflicts_source(false) == Some(source)) {
+        if self
+            .rows
+            .get(&party.controller)
+            .is_none_or(|row| row.conflicts_source(source == Source::Logs) == Some(source))
+        {
             let key = (party.clone(), resource.clone(), reason, source);
             self.conflicts.add(key, (count, time), &mut self.budget, |_| (other_party(), OTHER.into(), reason, source));
         }
@@ -223,6 +229,13 @@ impl CounterStore {
 
     pub fn saw_in_audit(&mut self, controller: &Controller, time: Time) {
         self.update_row(controller, time, |row| row.in_audit = true);
+    }
+
+    /// Whether it has stored anything, tried to, or raised a Warning.
+    pub fn has_written(&self, controller: &Controller) -> bool {
+        self.rows
+            .get(controller)
+            .is_some_and(|row| row.bumps > 0 || row.in_audit || row.errors[Source::Events as usize] > 0)
     }
 
     pub fn is_audited(&self, controller: &Controller) -> bool {

@@ -186,7 +186,7 @@ impl Coverage {
             ),
             (
                 Source::Logs,
-                "Without controllers' logs, reconcile errors are a lower bound or unknown. Add them with `--logs.namespace` (chart: `logs.namespaces`), or give `analyze` saved ones.",
+                "Without controllers' logs, reconcile errors are a lower bound or unknown. Add them with `--logs.controllers` (chart: `logs.controllers`), or give `analyze` saved ones.",
             ),
         ];
         let missing = missing.into_iter().filter(|(source, _)| !self.sources.is_empty() && !self.has(*source));

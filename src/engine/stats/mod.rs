@@ -2,11 +2,12 @@
 
 mod counters;
 mod coverage;
+mod unrecognized_logs;
 
 use foldhash::{HashMap, HashSet};
 
 pub use self::coverage::NAMED_IN_A_HINT;
-use self::{counters::CounterStore, coverage::Coverage};
+use self::{counters::CounterStore, coverage::Coverage, unrecognized_logs::UnrecognizedLogs};
 use super::writers::Identity;
 use crate::model::{Controller, LogOrigin, Time};
 
@@ -16,6 +17,7 @@ const MAX_LOG_STREAMS: usize = 10_000;
 pub struct Stats {
     pub counters: CounterStore,
     pub coverage: Coverage,
+    pub unrecognized_logs: UnrecognizedLogs,
     /// The time of the first observation.
     pub since: Option<Time>,
     /// The logs being read, and how many streams each has.
@@ -24,6 +26,7 @@ pub struct Stats {
 
 impl Stats {
     pub fn note_log_stream(&mut self, origin: LogOrigin, is_open: bool) {
+        self.unrecognized_logs.forget(&origin);
         let count = self.log_streams.get(&origin).copied().unwrap_or(0);
         if !is_open && count <= 1 {
             self.log_streams.remove(&origin);

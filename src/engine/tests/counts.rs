@@ -129,3 +129,22 @@ fn transitions_and_leader_changes_are_counted() {
         report.counters.condition_transitions.iter().map(|((by, _, condition), _)| (&**by, &**condition)).collect();
     assert_eq!(by_writer, [("blue-op", "Ready"), ("red-op", "Ready")]);
 }
+
+#[test]
+fn controllers_pods_are_those_of_small_workloads_that_write_or_hold_a_lock() {
+    let mut s = Story::new(1, 10.0);
+    s.workload("acme-op", &["bbbbb"]);
+    s.workload("silos", &["bbbbb", "ccccc"]);
+    s.workload("storefront", &["bbbbb"]);
+    s.workload("helm", &["bbbbb"]);
+    s.workload("node-agent", &["b", "c", "d", "f", "g", "h", "j", "k", "l", "m", "n"]);
+    s.exists("manager", &lease("lock"), json!({"spec": {"holderIdentity": "silos-5d8f7-bbbbb_1"}}));
+    s.exists("kubectl", &widget("a"), json!({"spec": {"by": ""}}));
+    for (at, writer) in [(1.0, "AcmeOp"), (2.0, "helm"), (3.0, "node-agent")] {
+        s.patch(at, writer, &widget("a"), json!({"spec": {"by": writer}}));
+    }
+    let mut engine = Engine::new(Settings::default(), 1);
+    feed(&mut engine, &s, &Play::default(), |_, _| {});
+    let names = Vec::from_iter(engine.controller_pods().into_iter().map(|pod| pod.name.to_string()));
+    assert_eq!(names, ["acme-op-5d8f7-bbbbb", "silos-5d8f7-bbbbb", "silos-5d8f7-ccccc"]);
+}

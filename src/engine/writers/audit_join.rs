@@ -157,6 +157,10 @@ impl AuditJoin {
                 attribution: Some(Attribution { writer: None, ..near[at].match_with(writer, false) }),
             };
         }
+        // The bump of a request in a gap was never seen, so one that is merely near is another request's.
+        if request.received <= self.whole_since {
+            return Joined::default();
+        }
         let doubtful = near.iter_mut().find(|bump| is_free(bump) && is_its_own(bump) && !bump.is_counted);
         // A later request whose time fits better may still put its name to the bump.
         Joined { stored: doubtful.map(|bump| bump.is_counted = true).is_some(), attribution: None }

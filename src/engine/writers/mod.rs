@@ -4,7 +4,7 @@ pub mod attribution;
 pub mod audit_join;
 pub mod built_in;
 mod identity;
-mod managers;
+pub mod managers;
 mod profiles;
 
 pub use identity::{Identity, Writer, service_account};

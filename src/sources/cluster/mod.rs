@@ -33,7 +33,7 @@ pub use failure::Failure;
 use output::Output;
 pub use output::Update;
 pub use resolve::{exists, find_resource};
-pub use scope::{Scope, Target};
+pub use scope::{Scope, Target, select};
 use shared::Shared;
 pub use status::{Phase, Status, some_of};
 use tokio::{

@@ -114,9 +114,12 @@ impl Watcher {
         if failure.needs_new_list() && self.listed.is_some_and(|listed| listed.elapsed() < RECENT_LIST) {
             wait = wait.max(self.relists.next());
         }
+        // A server that cannot be reached twice running has gone, and may have taken writes that we will never see.
+        let is_gone = matches!(failure, Failure::Unreachable(_)) && self.failing_since.is_some();
+        let went_back = failure.cause() == Some(Cause::VersionTooNew);
         let failing_for = self.failing_since.get_or_insert_with(Instant::now).elapsed();
         let outage = self.shared.outage().is_some();
-        if code == Some(403) || outage || failure.cause() == Some(Cause::VersionTooNew) || failing_for + wait > GRACE {
+        if code == Some(403) || outage || is_gone || went_back || failing_for + wait > GRACE {
             self.reporter.down(&failure).await;
         }
         if code == Some(404) {

@@ -44,24 +44,31 @@ enum Item {
 /// What is said once, when the earliest file begins.
 pub enum Opening {
     Source(Source),
-    Log(LogOrigin),
+    Log(LogOrigin, LogSummary),
 }
 
 impl Opening {
     pub fn at(self, time: Time) -> Observation {
         match self {
             Self::Source(source) => Observation::SourceState { time, source, up: true },
-            Self::Log(origin) => Observation::LogStream { time, origin, open: true },
+            Self::Log(origin, log) if log.is_recognized => Observation::LogStream { time, origin, open: true },
+            Self::Log(origin, log) => Observation::UnrecognizedLog { time, origin, error_lines: log.unread_errors },
         }
     }
+}
+
+/// What all the files of one log have shown.
+#[derive(Default)]
+pub struct LogSummary {
+    is_recognized: bool,
+    unread_errors: u64,
 }
 
 pub struct History {
     pub markers: Arc<Markers>,
     sorter: Sorter,
     has_audit: bool,
-    /// Whether a profile knows each.
-    logs: HashMap<LogOrigin, bool>,
+    logs: HashMap<LogOrigin, LogSummary>,
     nodes: NodeNames,
 }
 
@@ -97,9 +104,11 @@ impl History {
         self.sorter.push(mention.record.time, &Item::Log(id, mention))
     }
 
-    pub fn add_log(&mut self, origin: LogOrigin, is_recognized: bool) {
+    pub fn add_log(&mut self, origin: LogOrigin, is_recognized: bool, unread_errors: u64) {
         if self.logs.len() < LOGS {
-            *self.logs.entry(origin).or_default() |= is_recognized;
+            let summary = self.logs.entry(origin).or_default();
+            summary.is_recognized |= is_recognized;
+            summary.unread_errors += unread_errors;
         }
     }
 
@@ -113,10 +122,10 @@ impl History {
     pub fn sorted(self) -> Result<Playback> {
         let sources = [(Source::Audit, self.has_audit), (Source::Logs, !self.logs.is_empty())];
         let sources = sources.into_iter().filter(|(_, given)| *given).map(|(source, _)| Opening::Source(source));
-        let mut logs = Vec::from_iter(self.logs.into_iter().filter(|(_, known)| *known).map(|(origin, _)| origin));
-        logs.iter_mut().for_each(|origin| self.nodes.remove_from(origin));
-        logs.sort();
-        let opening = sources.chain(logs.into_iter().map(Opening::Log)).collect();
+        let mut logs = Vec::from_iter(self.logs);
+        logs.iter_mut().for_each(|(origin, _)| self.nodes.remove_from(origin));
+        logs.sort_by(|(one, _), (other, _)| one.cmp(other));
+        let opening = sources.chain(logs.into_iter().map(|(origin, log)| Opening::Log(origin, log))).collect();
         let items = self.sorter.sorted().context(NO_ROOM)?;
         Ok(Playback { items, opening, nodes: self.nodes, seen: Recent::default(), echoes: Echoes::default() })
     }

@@ -119,7 +119,7 @@ impl LogFile {
             }
             if log.is_surely_a_log {
                 history.add_span(log.decoder.span())?;
-                history.add_log(log.origin, log.decoder.is_recognized());
+                history.add_log(log.origin, log.decoder.is_recognized(), log.decoder.take_unread_errors());
             }
         }
         Ok(())

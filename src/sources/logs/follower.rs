@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     model::{LogOrigin, Name, Observation, SkipReason, Time},
+    pipeline::now,
     sources::cluster::{Backoff, Failure, Reply},
 };
 
@@ -200,7 +201,7 @@ impl Follower {
     async fn fail(&mut self, failure: &Failure) {
         if self.state != StreamState::Failing {
             let remedy = match failure.code() {
-                Some(403) => "grant get on pods/log (chart value logs.namespaces)",
+                Some(403) => "grant get on pods/log (chart value logs.controllers or logs.namespaces)",
                 _ => "trying on",
             };
             tracing::warn!("cannot read the log of {}: {failure}; {remedy}", self.place);
@@ -210,7 +211,13 @@ impl Follower {
 
     async fn set_open(&mut self) {
         let state = if self.reader.is_recognized() { StreamState::Measured } else { StreamState::Unrecognized };
+        let is_new = self.state != state;
         self.set(state).await;
+        let error_lines = self.reader.take_unread_errors();
+        if state == StreamState::Unrecognized && (is_new || error_lines > 0) {
+            let origin = self.origin.clone();
+            self.shared.sink.send(Observation::UnrecognizedLog { time: now(), origin, error_lines }).await;
+        }
     }
 
     async fn set(&mut self, state: StreamState) {

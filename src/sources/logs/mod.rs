@@ -1,8 +1,9 @@
 //! Follows controllers' logs through the API server.
 //!
 //! `pods` watches for the containers to read, and starts a `follower` for each. Its `reader` keeps the place in the
-//! log from one connection to the next.
+//! log from one connection to the next. `controllers` starts such a watch for each pod that the engine names.
 
+mod controllers;
 mod follower;
 mod pod;
 mod pods;
@@ -11,6 +12,8 @@ mod shared;
 
 use std::{convert::Infallible, sync::Arc};
 
+use controllers::Finder;
+pub use pods::ControllerPods;
 use pods::PodWatcher;
 use shared::Shared;
 use tokio::task::JoinSet;
@@ -19,27 +22,30 @@ use super::{
     cluster::{Api, Target, Watches},
     decode::log::Markers,
 };
-use crate::{
-    model::{Observation, Source},
-    pipeline::{Sink, now},
-};
+use crate::pipeline::{Sink, now};
 
 pub struct Options {
     /// `None` stands for all namespaces.
     pub namespaces: Vec<Option<String>>,
     pub selector: Option<String>,
+    /// Of the pods that these two choose, only these are read.
+    pub controllers: Option<ControllerPods>,
     pub max_streams: usize,
     pub markers: Arc<Markers>,
 }
 
 /// Runs until it is dropped.
 pub async fn follow(options: Options, api: Api, watches: Watches, sink: Sink) -> Infallible {
-    let Options { namespaces, selector, max_streams, markers } = options;
+    let Options { namespaces, selector, controllers, max_streams, markers } = options;
     if namespaces.is_empty() {
         return std::future::pending().await;
     }
-    sink.send(Observation::SourceState { time: now(), source: Source::Logs, up: false }).await;
     let shared = Arc::new(Shared::new(api, sink, markers, max_streams));
+    shared.start(controllers.is_some()).await;
+    if let Some(found) = controllers {
+        Finder { shared, watches, found, namespaces, selector }.run().await;
+        return std::future::pending().await;
+    }
     // What was logged before is history, and would look like a burst.
     let started = now();
     let mut watchers = Vec::new();

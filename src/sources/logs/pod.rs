@@ -41,6 +41,7 @@ struct Spec {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Status {
+    phase: String,
     init_container_statuses: Vec<Container>,
     container_statuses: Vec<Container>,
 }
@@ -77,6 +78,10 @@ pub struct Run {
 impl Pod {
     pub fn containers(&self) -> impl Iterator<Item = &Container> {
         self.status.container_statuses.iter().chain(&self.status.init_container_statuses)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(&*self.status.phase, "Succeeded" | "Failed")
     }
 
     pub fn origin(&self) -> LogOrigin {

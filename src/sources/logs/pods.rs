@@ -1,7 +1,7 @@
 //! Keeps a follower on each container of the pods that one watch shows.
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap, HashSet},
     sync::Arc,
 };
 
@@ -13,13 +13,16 @@ use super::{
     shared::Shared,
 };
 use crate::{
-    model::{Action, Name, SkipReason, Time, WatchState},
+    model::{Action, Name, ObjectRef, SkipReason, Time, WatchState},
     pipeline::now,
     sources::cluster::{Phase, Subscription, Target, Update, Watches},
 };
 
 /// Pods of one watch whose containers are followed or wait their turn.
 const MAX_PODS: usize = 2_000;
+
+/// The pods that the engine takes for controllers'.
+pub type ControllerPods = watch::Receiver<BTreeSet<ObjectRef>>;
 
 pub struct PodWatcher {
     shared: Arc<Shared>,
@@ -29,6 +32,8 @@ pub struct PodWatcher {
     since: Time,
     is_blind: bool,
     has_warned: bool,
+    /// The pod that was seen last has ended for good.
+    has_ended: bool,
     /// By the pod's uid, then the container's name. A follower ends once its sender is dropped.
     pods: HashMap<Name, HashMap<Name, watch::Sender<Run>>>,
     /// Those of `pods` that the list under way has not shown yet.
@@ -45,6 +50,7 @@ impl PodWatcher {
             since,
             is_blind: false,
             has_warned: false,
+            has_ended: false,
             pods: HashMap::new(),
             unlisted: HashSet::new(),
             followers: JoinSet::new(),
@@ -53,8 +59,27 @@ impl PodWatcher {
 
     pub async fn run(mut self) {
         while let Some(update) = self.subscription.updates.recv().await {
+            let is_synced = matches!(update, Update::State(WatchState::Synced));
             self.handle(update).await;
+            if is_synced && self.pods.is_empty() {
+                tracing::warn!(path = self.path, "no running pod has a log to read yet; check --logs.selector");
+            }
         }
+    }
+
+    /// For a watch of one pod, which it returns. A pod that loses its lock is read on, so that no line comes twice.
+    pub async fn run_until_gone(mut self, pod: ObjectRef, mut found: ControllerPods) -> ObjectRef {
+        while found.borrow_and_update().contains(&pod) || !(self.pods.is_empty() || self.has_ended) {
+            tokio::select! {
+                Some(update) = self.subscription.updates.recv() => self.handle(update).await,
+                Ok(()) = found.changed() => {}
+                else => break,
+            }
+        }
+        self.pods.clear();
+        while self.followers.join_next().await.is_some() {}
+        self.set_blind(false).await;
+        pod
     }
 
     pub async fn set_blind(&mut self, blind: bool) {
@@ -71,12 +96,7 @@ impl PodWatcher {
             },
             Update::Skipped(reason, place) => self.shared.skip(reason, place).await,
             Update::State(WatchState::Listing { .. }) => self.unlisted = self.pods.keys().cloned().collect(),
-            Update::State(WatchState::Synced) => {
-                self.pods.retain(|uid, _| !self.unlisted.contains(uid));
-                if self.pods.is_empty() {
-                    tracing::warn!(path = self.path, "no running pod has a log to read yet; check --logs.selector");
-                }
-            }
+            Update::State(WatchState::Synced) => self.pods.retain(|uid, _| !self.unlisted.contains(uid)),
             Update::Phase(phase) => self.handle_phase(phase).await,
             Update::State(_) | Update::Gap => {}
         }
@@ -101,6 +121,7 @@ impl PodWatcher {
 
     async fn handle_pod(&mut self, action: Action, pod: &Pod) {
         self.unlisted.remove(&pod.metadata.uid);
+        self.has_ended = pod.has_ended();
         match action {
             Action::Deleted => {
                 self.pods.remove(&pod.metadata.uid);

@@ -35,6 +35,10 @@ impl Reader {
         self.decoder.is_recognized()
     }
 
+    pub fn take_unread_errors(&mut self) -> u64 {
+        self.decoder.take_unread_errors()
+    }
+
     /// Learns the log's framework from older lines, and counts none of them.
     pub fn sample(&mut self, bytes: &[u8]) {
         let text = String::from_utf8_lossy(bytes);

@@ -45,6 +45,12 @@ impl Shared {
         Self { api, sink, markers, streams: Semaphore::new(max_streams), health: Mutex::default() }
     }
 
+    /// Tells the engine that this source is configured.
+    pub async fn start(&self, up: bool) {
+        self.health.lock().await.up = up;
+        self.sink.send(Observation::SourceState { time: now(), source: Source::Logs, up }).await;
+    }
+
     /// One watch of pods has ceased to work, or works again.
     pub async fn set_blind(&self, blind: bool) {
         let mut health = self.health.lock().await;

@@ -59,6 +59,7 @@ pub struct Decoder {
     calendar: Calendar,
     markers: Arc<Markers>,
     recognition: Recognition,
+    unread_errors: u64,
     open: Option<OpenRecord>,
     /// The last record that was passed over. Its time is read only if it is needed.
     passed: Option<OpenRecord>,
@@ -67,12 +68,26 @@ pub struct Decoder {
 
 impl Decoder {
     pub fn new(origin: LogOrigin, calendar: Calendar, markers: Arc<Markers>) -> Self {
-        Self { origin, calendar, markers, recognition: Recognition::Unknown, open: None, passed: None, span: None }
+        Self {
+            origin,
+            calendar,
+            markers,
+            recognition: Recognition::Unknown,
+            unread_errors: 0,
+            open: None,
+            passed: None,
+            span: None,
+        }
     }
 
     /// Whether a profile knows this log, so that no failure in it means none in the program.
     pub fn is_recognized(&self) -> bool {
         matches!(self.recognition, Recognition::Running | Recognition::Failed)
+    }
+
+    /// The records at error level that told us nothing while the log was not recognized, since the last call.
+    pub fn take_unread_errors(&mut self) -> u64 {
+        std::mem::take(&mut self.unread_errors)
     }
 
     /// Learns the log's framework from other lines of it, and counts none of them.
@@ -110,8 +125,13 @@ impl Decoder {
     pub fn flush(&mut self) -> Option<Mention> {
         let open = self.open.take()?;
         self.recognition = self.markers.recognize(&open.text, self.recognition);
-        if self.markers.may_matter(&open.text) {
-            return self.read(&open);
+        if self.markers.may_matter(&open.text)
+            && let Some(mention) = self.read(&open)
+        {
+            return Some(mention);
+        }
+        if !self.is_recognized() && header::is_error(&open.text) {
+            self.unread_errors += 1;
         }
         if open.header.is_some() || open.json.is_some() || open.prefix.is_some() {
             self.passed = Some(open);

@@ -26,6 +26,15 @@ static LEVEL: LazyLock<Regex> = LazyLock::new(|| {
     ))
 });
 
+/// klog's letter, a key's value, a word in capitals, or a column of zap's console.
+static ERROR_LEVEL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?-u)^[EF]\d{4} \d\d:",
+        r#"|\b(?:level|lvl|severity)"?[=:] ?"?(?i:error|fatal)"#,
+        r"|\b(?:ERROR|ERRO|FATAL)\b|\terror\t",
+    ))
+});
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stamp {
     Exact(Time),
@@ -78,6 +87,11 @@ pub fn find(line: &str) -> Option<Header> {
         return Some(Header { stamp: Some(stamp), end: seconds.len() });
     }
     LEVEL.is_match(head).then_some(Header { stamp: None, end: 0 })
+}
+
+/// Whether the record was logged at error level or above.
+pub fn is_error(record: &str) -> bool {
+    ERROR_LEVEL.is_match(&record[..record.floor_char_boundary(SEARCHED_BYTES)])
 }
 
 impl Stamp {
@@ -170,6 +184,17 @@ mod tests {
     fn a_prefix_tells_the_year_and_the_zone() {
         let line = "I0301 15:30:00.000000 1 a.go:1] x";
         assert_eq!(time(line, Some("2021-03-01T10:00:00.1Z"), Calendar::Near(Time::default())), "2021-03-01T10:00:00Z");
+    }
+
+    #[test]
+    fn an_error_is_known_by_its_level_and_not_by_its_words() {
+        for line in ["E0301 10:00:00.5 1 a.go:1] x", r#"{"level":"error"}"#, "t=1 level=error", "2026/03/01 [ERROR] x"]
+        {
+            assert!(is_error(line), "{line}");
+        }
+        for line in ["I0301 10:00:00.5 1 a.go:1] no error", r#"{"level":"info","error":"x"}"#] {
+            assert!(!is_error(line), "{line}");
+        }
     }
 
     #[test]
