@@ -57,6 +57,7 @@ impl Analyze {
         drop(meter);
         engine.finish();
         let mut report = engine.report();
+        report.run.is_from_files = true;
         log_state(&report.counters);
         // The table ends with all this. JSON is piped on, and would keep it from the person who ran the command.
         if self.output.output == Format::Json {

@@ -21,7 +21,7 @@ use crate::{
     sources::cluster::{self, Api, Phase, Scope},
 };
 
-/// Show who changes which field of one object, from what to what, and give a verdict
+/// Show who changes which field of one object, from what to what, and give a verdict on each
 ///
 /// Takes a kind by any name that kubectl does. The rest of the namespace is watched too, as far as you may, since the
 /// cause may lie in another object. Ctrl-C gives the verdict early. With -o json, each write is a line, and so is the

@@ -234,7 +234,7 @@ fn write_lines(file: &mut impl Write, began: Time, opening: Vec<Next>, drain: &D
     loop {
         match opening.next().unwrap_or_else(|| drain.next(FLUSH_PAUSE)) {
             Next::Message(Message::Observation(observation), _) => recorder.hold(observation),
-            Next::Message(Message::Pending(_), _) | Next::Idle => file.flush()?,
+            Next::Message(Message::Pending(_) | Message::Cluster(_), _) | Next::Idle => file.flush()?,
             Next::Closed => break,
         }
         write_released(file, &mut recorder, Some(now()), &mut summary)?;

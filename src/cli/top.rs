@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Args;
+use clap::{Args, ValueEnum};
 
 use super::{
     flags::{ClusterFlags, OutputFlag, Span, Unasked, WatchFlags},
@@ -11,22 +11,32 @@ use super::{
 };
 use crate::{outputs::print_report, pipeline::Pipeline};
 
-/// Watch for a moment, then print the findings and the busiest controllers
+/// Watch for a moment, then print the findings, and the busiest activities and controllers
 ///
 /// Needs only list and watch, and makes do with the resources that you may read. Ctrl-C prints the report early. Exits
 /// 0 whatever it finds, and 2 if it can watch nothing.
 #[derive(Args)]
 #[command(after_help = "Examples:
   kube-hotloop top -A
+  kube-hotloop top -A --sort-by cost
   kubectl hotloop top -n shop --for 5m -o json")]
 pub struct Top {
     /// How long to watch; a slow loop needs several of its rounds
     #[arg(long = "for", value_name = "DURATION", default_value = "30s")]
     span: Span,
+    /// The order of controllers and findings. cost weighs bytes stored and requests; with bumps, findings go by severity
+    #[arg(long, value_enum, value_name = "KEY", default_value = "bumps")]
+    sort_by: SortBy,
     #[command(flatten)]
     watch: WatchFlags,
     #[command(flatten)]
     output: OutputFlag,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum SortBy {
+    Bumps,
+    Cost,
 }
 
 impl Top {
@@ -48,6 +58,9 @@ impl Top {
         let mut report = pipeline.finish()?;
         if status.outage.is_some() || !status.gaps.is_empty() {
             session::mark_blind(&mut report);
+        }
+        if self.sort_by == SortBy::Cost {
+            report.sort_by_cost();
         }
         print_report(&report, self.output.output)?;
         Ok(ExitCode::SUCCESS)

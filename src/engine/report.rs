@@ -7,7 +7,7 @@ use super::{
     stats::{NAMED_IN_A_HINT, Stats},
     writers::Expectation,
 };
-use crate::model::{Controller, Counters, Inventory, ObjectRef, REPORT_VERSION, Report, Resource, Source, amounts};
+use crate::model::{Controller, Counters, Inventory, ObjectRef, REPORT_VERSION, Report, Resource, RunState, Source, amounts};
 
 const BUSIEST_OBJECTS: usize = 20;
 
@@ -51,6 +51,7 @@ pub fn build(state: &State, stats: &Stats, findings: &Findings) -> Report {
         since: stats.since,
         until: stats.since.map(|_| state.now),
         coverage,
+        run: RunState { sustained_seconds: state.thresholds.sustained_seconds, ..RunState::default() },
         counters: Counters {
             busiest: busiest(state),
             inventory: inventory(state, stats),

@@ -13,6 +13,7 @@ pub mod privacy;
 mod profile;
 mod refusal;
 mod report;
+mod run;
 mod settings;
 pub mod shell;
 mod time;
@@ -27,6 +28,7 @@ pub use observation::*;
 pub use profile::*;
 pub use refusal::*;
 pub use report::*;
+pub use run::*;
 pub use settings::*;
 pub use time::*;
 

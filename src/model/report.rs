@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::{Activity, Controller, Counters, Finding, Resource, Skipped, Source, Time, WatchHealth};
+use super::{Activity, Controller, Cost, Counters, Finding, Resource, RunState, Skipped, Source, Time, WatchHealth};
 
 pub const REPORT_VERSION: u32 = 1;
 
@@ -21,9 +21,21 @@ pub struct Report {
     /// The span of time that the counts cover; `None` before the first observation.
     pub since: Option<Time>,
     pub until: Option<Time>,
+    /// Outputs write it together with the verdict on it.
+    #[serde(skip)]
     pub coverage: Coverage,
     #[serde(skip)]
     pub counters: Counters,
+    #[serde(skip)]
+    pub run: RunState,
+}
+
+impl Report {
+    /// Puts the costliest first: controllers, and findings among the active and among the resolved.
+    pub fn sort_by_cost(&mut self) {
+        self.controllers.sort_by(|a, b| b.weight().total_cmp(&a.weight()));
+        self.findings.sort_by(|a, b| b.active.cmp(&a.active).then(b.cost.weight().total_cmp(&a.cost.weight())));
+    }
 }
 
 /// `None` means that no source measures it.
@@ -39,6 +51,15 @@ pub struct ControllerRow {
     pub stored_bytes: Option<u64>,
     /// Its gets, lists and watches.
     pub reads: Option<u64>,
+}
+
+impl ControllerRow {
+    /// All rows cover the same span, so their totals compare as rates do.
+    fn weight(&self) -> f64 {
+        let requests: u64 = [self.bumps, self.conflicts, self.reads].into_iter().flatten().sum();
+        let bytes = self.stored_bytes.unwrap_or(0);
+        Cost { requests_per_second: requests as f64, bytes_per_second: bytes, ..Cost::default() }.weight()
+    }
 }
 
 /// What we can and cannot see.

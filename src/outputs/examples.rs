@@ -47,7 +47,22 @@ pub fn fight() -> Finding {
         superseded_by: None,
         reason: "undone_by_rival",
         cost: Cost { requests_per_second: 0.13, bytes_per_second: 410, objects_per_hour: 0, pods_deleted: 36 },
-        chain: Vec::new(),
+        chain: vec![
+            ChainStep {
+                party: culprits[0].clone(),
+                action: ActivityAction::Rewrite,
+                object: object.clone(),
+                fields: vec![".spec.replicas".into()],
+                is_cause: true,
+            },
+            ChainStep {
+                party: party("kube-scheduler", None),
+                action: ActivityAction::Rewrite,
+                object: ObjectRef::new("pods", "shop", ""),
+                fields: Vec::new(),
+                is_cause: false,
+            },
+        ],
         members: vec![object.clone()],
         namespaces: vec!["shop".into()],
         commands: vec!["kubectl -n shop get hpa".into()],
@@ -73,13 +88,33 @@ pub fn superseded() -> Finding {
     }
 }
 
+pub fn timer() -> Activity {
+    Activity {
+        party: party("grant-broker", None),
+        action: ActivityAction::Rewrite,
+        object: ObjectRef::new("grants", "shop", ""),
+        objects: 40,
+        fields: vec![".status.message".into()],
+        verdict: ActivityVerdict::Healthy,
+        reason: "timer",
+        explanation: "Each is written every 8 s, as .spec.interval asks.".into(),
+        finding: None,
+        cost: Cost { requests_per_second: 5.0, bytes_per_second: 6100, ..Cost::default() },
+    }
+}
+
+/// `report` without its finding.
+pub fn calm() -> Report {
+    Report { findings: Vec::new(), ..report() }
+}
+
 pub fn report() -> Report {
     let (argo, deployments) = (party("argocd-controller", None), Resource::from("deployments.apps"));
     Report {
         version: REPORT_VERSION,
         sources: vec![Source::Watch, Source::Events],
         findings: vec![fight()],
-        activities: Vec::new(),
+        activities: vec![timer()],
         controllers: vec![ControllerRow {
             controller: argo.controller.clone(),
             bumps: Some(1900),
@@ -87,7 +122,7 @@ pub fn report() -> Report {
             conflicts_source: Some(Source::Events),
             reconcile_errors: None,
             reconcile_errors_source: None,
-            stored_bytes: None,
+            stored_bytes: Some(5_900_000),
             reads: None,
         }],
         since: Some(at(0.0)),
@@ -102,6 +137,14 @@ pub fn report() -> Report {
             hints: vec!["Add example.org to `rbac.apiGroups`.".into()],
             ..Coverage::default()
         },
+        run: RunState {
+            cluster: ClusterInfo {
+                kubernetes_version: Some("v1.34.3".into()),
+                left_out: LeftOut { secrets: true, ..LeftOut::default() },
+            },
+            sustained_seconds: 30.0,
+            ..RunState::default()
+        },
         counters: Counters {
             bumps: vec![((argo.controller.clone(), deployments.clone(), Change::Content), 1900)],
             busiest: vec![((argo.controller.clone(), ObjectRef::new("nodes", "", "a")), 0.5)],
@@ -114,10 +157,10 @@ pub fn report() -> Report {
             condition_transitions: vec![((argo.controller, deployments.clone(), "Ready".into()), 6)],
             leader_changes: vec![(("shop".into(), "lock".into()), 7)],
             relists: vec![(deployments, 8)],
-            observations: vec![(Source::Watch, 9)],
+            observations: vec![(Source::Watch, 9000)],
             input_skipped: vec![((Source::Watch, SkipReason::TooDeep), 10)],
             evictions: vec![("histories", 11)],
-            over_capacity: vec![("histories", true)],
+            over_capacity: vec![("histories", false)],
             series_dropped: 12,
             objects_tracked: 13,
         },

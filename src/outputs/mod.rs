@@ -1,7 +1,10 @@
 //! Everything that writes: `/metrics`, the web page, JSON and tables.
 
+mod advice;
 #[cfg(test)]
 mod examples;
+mod headline;
+mod json;
 mod metrics;
 mod page;
 mod terminal;
@@ -12,7 +15,8 @@ use std::io::{self, Write as _};
 
 use serde::Serialize;
 
-use crate::model::{Finding, ObjectRef, Report, Write};
+use crate::model::{Activity, Finding, ObjectRef, Report, Write};
+use json::ReportJson;
 use terminal::Screen;
 pub use words::{count, printable};
 
@@ -26,7 +30,7 @@ pub enum Format {
 pub fn print_report(report: &Report, format: Format) -> io::Result<()> {
     print(match format {
         Format::Table => terminal::report(Screen::stdout(), report),
-        Format::Json => serde_json::to_string_pretty(report)? + "\n",
+        Format::Json => serde_json::to_string_pretty(&ReportJson::from(report))? + "\n",
     })
 }
 
@@ -40,8 +44,7 @@ pub fn print_write(write: &Write, format: Format) -> io::Result<()> {
 
 /// What `report` says of one object. As JSON, one line.
 pub fn print_verdict(object: &ObjectRef, writes: usize, report: &Report, format: Format) -> io::Result<()> {
-    let findings = report.findings.iter().filter(|finding| finding.concerns(object)).collect();
-    let verdict = Verdict { object, writes, findings };
+    let verdict = Verdict::new(object, writes, report);
     print(match format {
         Format::Table => terminal::verdict(Screen::stdout(), &verdict, report),
         Format::Json => serde_json::to_string(&verdict)? + "\n",
@@ -53,6 +56,16 @@ struct Verdict<'a> {
     object: &'a ObjectRef,
     writes: usize,
     findings: Vec<&'a Finding>,
+    /// One for each field that keeps changing.
+    activities: Vec<&'a Activity>,
+}
+
+impl<'a> Verdict<'a> {
+    fn new(object: &'a ObjectRef, writes: usize, report: &'a Report) -> Self {
+        let findings = report.findings.iter().filter(|finding| finding.concerns(object)).collect();
+        let activities = report.activities.iter().filter(|activity| activity.object == *object).collect();
+        Self { object, writes, findings, activities }
+    }
 }
 
 fn print(text: String) -> io::Result<()> {

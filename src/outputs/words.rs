@@ -1,12 +1,21 @@
 //! Wording that the terminal and the page share.
 
 pub use crate::model::amounts::{count, duration, number, some};
-use crate::model::{Change, FieldEdit, Finding, Kind, ObjectRef, Party, Report, Severity, Time, WatchHealth, Write};
+use crate::model::{
+    Activity, ActivityAction, ActivityVerdict, ChainStep, Change, FieldEdit, FieldPath, Finding, Kind, ObjectRef,
+    Party, Report, Time, WatchHealth, Write,
+};
 
 pub const NOT_MEASURED: &str = "not measured";
 const SUPERSEDED: &str = "superseded";
 
-/// Without the characters by which a stranger's text could move the cursor, hide itself or reorder its neighbours.
+/// The states of an incident, in the order in which they are listed.
+pub const STATES: [&str; 4] = ["critical", "warning", "info", "resolved"];
+
+/// Of an activity's fields, in a sentence.
+const MAX_FIELDS_NAMED: usize = 2;
+
+/// Without the characters by which untrusted text could move the cursor, hide itself or reorder its neighbours.
 pub fn printable(text: &str) -> String {
     let spaced = text.chars().map(|c| if matches!(c, '\n' | '\t' | '\u{2028}' | '\u{2029}') { ' ' } else { c });
     spaced.filter(|&c| !is_unprintable(c)).collect()
@@ -15,13 +24,6 @@ pub fn printable(text: &str) -> String {
 pub fn is_unprintable(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{61c}' | '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}')
-}
-
-/// Our own sentences, cut at their backticks: each piece, and whether it stood between two.
-pub fn pieces(text: &str) -> impl Iterator<Item = (&str, bool)> {
-    let last = text.matches('`').count();
-    let pieces = text.split('`').enumerate().map(move |(index, piece)| (piece, index % 2 == 1 && index < last));
-    pieces.filter(|(piece, _)| !piece.is_empty())
 }
 
 /// In UTC, by a `strftime` format.
@@ -44,9 +46,13 @@ pub fn object(object: &ObjectRef) -> String {
 }
 
 pub fn subject(finding: &Finding) -> String {
-    match finding.objects {
-        0 | 1 => object(&finding.object),
-        many => format!("{} ({})", object(&finding.object), count(many, "object")),
+    objects(&finding.object, finding.objects)
+}
+
+fn objects(shared: &ObjectRef, amount: usize) -> String {
+    match amount {
+        0 | 1 => object(shared),
+        many => format!("{} ({})", object(shared), count(many, "object")),
     }
 }
 
@@ -80,26 +86,6 @@ pub fn incidents(report: &Report) -> impl Iterator<Item = &Finding> {
 /// The findings whose place this one took.
 pub fn predecessors<'a>(finding: &'a Finding, report: &'a Report) -> impl Iterator<Item = &'a Finding> {
     report.findings.iter().filter(|earlier| earlier.superseded_by.as_ref() == Some(&finding.id))
-}
-
-/// What the person on call can do now, and what the controller's author must change.
-pub fn advice(finding: &Finding) -> (&str, String) {
-    let (now, fix) = finding.advice.split_once(" For the author: ").unwrap_or((&finding.advice, ""));
-    let mut letters = fix.chars();
-    (now, letters.next().map(|first| first.to_ascii_uppercase()).into_iter().chain(letters).collect())
-}
-
-/// How to follow the finding's object, or one of its many. It is safe to paste into a shell.
-pub fn explain_command(finding: &Finding) -> Option<String> {
-    let ObjectRef { resource, namespace, name } = finding.examples.iter().min().unwrap_or(&finding.object);
-    let quoted = |word: &str| match word.chars().all(|c| c.is_ascii_alphanumeric() || "-_.:/@".contains(c)) {
-        true => word.to_string(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
-    };
-    let scope = if namespace.is_empty() { String::new() } else { format!(" -n {}", quoted(namespace)) };
-    let consent = if &**resource == "secrets" { " --watch-secrets" } else { "" };
-    let command = format!("kube-hotloop explain {}{scope}{consent}", quoted(&format!("{resource}/{name}")));
-    (!resource.is_empty() && !name.is_empty()).then_some(command)
 }
 
 /// `field_fight (rivals)`.
@@ -159,63 +145,44 @@ pub fn outcome(write: &Write) -> String {
     write.note.clone().unwrap_or_else(|| change.into())
 }
 
-/// The state of things in a line.
-#[derive(Debug, PartialEq)]
-pub struct Headline {
-    pub tone: Tone,
-    pub verdict: String,
-    /// How far the verdict reaches.
-    pub scope: String,
+/// The costliest activities, and as many suspect ones however cheap, since they keep the headline from being calm.
+pub fn busiest(report: &Report, most: usize) -> Vec<&Activity> {
+    let cheaper = report.activities.iter().skip(most);
+    let suspects = cheaper.filter(|activity| activity.verdict == ActivityVerdict::Suspect);
+    report.activities.iter().take(most).chain(suspects.take(most)).collect()
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tone {
-    Calm,
-    /// Silence proves nothing.
-    Blind,
-    Found(Severity),
+pub fn finding_of<'a>(activity: &Activity, report: &'a Report) -> Option<&'a Finding> {
+    let id = activity.finding.as_ref()?;
+    report.findings.iter().find(|finding| finding.id == *id)
 }
 
-/// `waiting` says that the first lists are not yet in.
-pub fn headline(report: &Report, waiting: bool) -> Headline {
-    let active = |severity| report.findings.iter().filter(|f| f.active && f.severity == severity).count();
-    let (critical, warning, info) = (active(Severity::Critical), active(Severity::Warning), active(Severity::Info));
-    let resolved = incidents(report).filter(|finding| !finding.active).count();
-    let tally = [(critical, "critical"), (warning, "warning"), (info, "info"), (resolved, "resolved")];
-    let tally = list(tally.iter().filter(|(n, _)| *n > 0).map(|(n, what)| format!("{} {what}", number(*n as u64))));
-    let down = report.coverage.sources.iter().filter(|health| !health.up);
-    let down = list(down.map(|health| health.source.to_string()));
-    let all_refused = report.coverage.resources_not_watched > 0 && watched(report) == 0;
-    let (tone, verdict) = if critical + warning > 0 {
-        let worst = if critical > 0 { Severity::Critical } else { Severity::Warning };
-        (Tone::Found(worst), format!("{}: {tally}", count(incidents(report).count(), "finding")))
-    } else if waiting || report.until.is_none() || all_refused {
-        (Tone::Blind, if waiting { "Cannot tell yet" } else { "Cannot tell: nothing was observed" }.into())
-    } else if !down.is_empty() {
-        (Tone::Blind, "No warnings, but a source is down".into())
-    } else if tally.is_empty() {
-        (Tone::Calm, "Nothing wrong".into())
-    } else {
-        (Tone::Calm, format!("Nothing wrong now ({tally})"))
-    };
-    let scope = if down.is_empty() { scope(report) } else { format!("{}; down: {down}", scope(report)) };
-    Headline { tone, verdict, scope }
+pub fn verdict(verdict: ActivityVerdict) -> &'static str {
+    if verdict == ActivityVerdict::TooEarly { "too early" } else { verdict.as_str() }
 }
 
-fn watched(report: &Report) -> usize {
-    report.coverage.resources.iter().filter(|health| health.state == WatchHealth::Ok).count()
+/// What follows its party's name: "rewrites .status.message of widgets shop/* (40 objects)".
+pub fn activity(activity: &Activity) -> String {
+    action(activity.action, &activity.fields, &objects(&activity.object, activity.objects))
 }
 
-pub fn scope(report: &Report) -> String {
-    let span = report.since.zip(report.until).map(|(since, until)| duration(until.seconds_since(since)));
-    let sources = list(report.sources.iter().map(ToString::to_string));
-    let seen = span.filter(|_| !sources.is_empty()).map(|span| format!("{span} of {sources}"));
-    // Files do not say which resources a cluster has.
-    let resources = match (watched(report), report.coverage.resources_not_watched) {
-        (0, 0) => "only what the input holds".into(),
-        (watched, not) => format!("{} watched, {} not watched", count(watched, "resource"), number(not as u64)),
-    };
-    seen.map_or_else(|| "no input so far".into(), |seen| format!("{seen}; {resources}"))
+/// What follows its party's name.
+pub fn step(step: &ChainStep) -> String {
+    action(step.action, &step.fields, &object(&step.object))
+}
+
+fn action(action: ActivityAction, fields: &[FieldPath], objects: &str) -> String {
+    match action {
+        ActivityAction::Rewrite if fields.is_empty() => format!("rewrites {objects}"),
+        ActivityAction::Rewrite => format!("rewrites {} of {objects}", some(fields, MAX_FIELDS_NAMED)),
+        ActivityAction::Replace => format!("replaces {objects}"),
+        ActivityAction::Create => format!("creates {objects}"),
+        ActivityAction::Fail => format!("fails on {objects}"),
+        ActivityAction::Conflict => format!("gets 409s on {objects}"),
+        ActivityAction::Noop => format!("sends no-op writes to {objects}"),
+        ActivityAction::Read => format!("reads {objects}"),
+        ActivityAction::Lead => format!("holds {objects}"),
+    }
 }
 
 /// The resources in one state, by name.
@@ -243,54 +210,17 @@ mod tests {
     use super::{super::examples, *};
 
     #[test]
-    fn a_calm_verdict_says_what_is_not_watched() {
-        let report = Report { findings: Vec::new(), ..examples::report() };
-        let scope = "5 min of watch, events; 1 resource watched, 1 not watched".into();
-        assert_eq!(headline(&report, false), Headline { tone: Tone::Calm, verdict: "Nothing wrong".into(), scope });
-    }
-
-    #[test]
-    fn silence_is_not_calm_while_blind() {
-        let calm = Report { findings: Vec::new(), ..examples::report() };
-        let (mut down, mut refused) = (calm.clone(), calm.clone());
-        down.coverage.sources[0].up = false;
-        refused.coverage.resources.remove(0);
-        for (report, waiting) in [(calm, true), (down, false), (refused, false), (Report::default(), false)] {
-            assert_eq!(headline(&report, waiting).tone, Tone::Blind);
-        }
-    }
-
-    #[test]
-    fn a_superseded_finding_is_not_counted_as_resolved() {
-        let mut report = examples::report();
-        report.findings.push(examples::superseded());
-        assert_eq!(headline(&report, false).verdict, "1 finding: 1 critical");
-    }
-
-    #[test]
     fn a_controller_is_named_once_for_its_reconcilers() {
         let loops = [("a", Some("one")), ("a", Some("two")), ("b", None)];
         assert_eq!(parties(&loops.map(|(name, reconciler)| examples::party(name, reconciler))), "a (one, two), b");
     }
 
     #[test]
-    fn the_explain_command_for_a_secret_has_the_flag_that_it_needs() {
-        let finding = Finding { object: ObjectRef::new("secrets", "shop", "a"), ..examples::fight() };
-        assert_eq!(explain_command(&finding).unwrap(), "kube-hotloop explain secrets/a -n shop --watch-secrets");
-    }
-
-    #[test]
-    fn a_name_cannot_break_out_of_the_explain_command() {
-        let command = |object| explain_command(&Finding { object, ..examples::fight() });
-        let role = ObjectRef::new("roles", "shop", "a'; $(b)");
-        assert_eq!(command(role).unwrap(), r"kube-hotloop explain 'roles/a'\''; $(b)' -n shop");
-        assert_eq!(command(ObjectRef::new("nodes", "", "a")).unwrap(), "kube-hotloop explain nodes/a");
-        assert_eq!(command(ObjectRef::new("pods", "shop", "")), None);
-    }
-
-    #[test]
-    fn an_unpaired_backtick_starts_no_command() {
-        assert_eq!(pieces("a `b` c`d").collect::<Vec<_>>(), [("a ", false), ("b", true), (" c", false), ("d", false)]);
+    fn a_suspect_is_listed_however_cheap() {
+        let mut activities = vec![examples::timer(); 4];
+        activities[3].verdict = ActivityVerdict::Suspect;
+        let report = Report { activities, ..examples::calm() };
+        assert_eq!(busiest(&report, 2), [0, 1, 3].map(|index| &report.activities[index]));
     }
 
     #[test]

@@ -13,7 +13,7 @@ use tokio::sync::watch;
 use super::{Drain, Message, Next, Sink, channel, now};
 use crate::{
     engine::Engine,
-    model::{Observation, Report, Snapshot, Time},
+    model::{Observation, Report, RunState, Snapshot, Time},
 };
 
 const TICK: Duration = Duration::from_secs(1);
@@ -24,7 +24,7 @@ const DIED: i32 = 2;
 pub struct Pipeline {
     pub sink: Sink,
     pub snapshots: watch::Receiver<Snapshot>,
-    thread: JoinHandle<Engine>,
+    thread: JoinHandle<Report>,
 }
 
 impl Pipeline {
@@ -40,9 +40,10 @@ impl Pipeline {
         after_tick: impl FnMut(&mut Engine) + Send + 'static,
     ) -> Result<Self> {
         let (sink, drain) = channel();
-        let first = Snapshot { report: Arc::new(engine.report()), pending: pending.clone(), ..Snapshot::default() };
-        let (publisher, snapshots) = watch::channel(first);
-        let worker = Worker { engine, drain, publisher, pending, ticked: Time::default(), lag_seconds: 0.0 };
+        let (publisher, snapshots) = watch::channel(Snapshot::default());
+        let state = RunState { waiting_for: pending, ..RunState::default() };
+        let worker = Worker { engine, drain, publisher, state, ticked: Time::default() };
+        worker.publish();
         // Without the engine, outputs would go on serving the last snapshot as if all were well.
         let run = move || {
             catch_unwind(AssertUnwindSafe(|| worker.run(after_tick))).unwrap_or_else(|_| std::process::exit(DIED))
@@ -54,7 +55,7 @@ impl Pipeline {
     /// Takes no more input, and returns the report on all that was sent.
     pub fn finish(self) -> Result<Report> {
         self.sink.close();
-        Ok(self.thread.join().map_err(|_| anyhow!("the engine stopped"))?.report())
+        self.thread.join().map_err(|_| anyhow!("the engine stopped"))
     }
 }
 
@@ -62,27 +63,30 @@ struct Worker {
     engine: Engine,
     drain: Drain,
     publisher: watch::Sender<Snapshot>,
-    pending: Vec<String>,
+    state: RunState,
     ticked: Time,
-    lag_seconds: f64,
 }
 
 impl Worker {
-    fn run(mut self, mut after_tick: impl FnMut(&mut Engine)) -> Engine {
+    fn run(mut self, mut after_tick: impl FnMut(&mut Engine)) -> Report {
         let mut due = Instant::now() + TICK;
         loop {
             match self.drain.next(due.saturating_duration_since(Instant::now())) {
                 Next::Message(Message::Observation(observation), sent) => {
-                    self.lag_seconds = now().seconds_since(sent);
+                    self.state.lag_seconds = now().seconds_since(sent);
                     self.engine.observe(observation);
                 }
-                Next::Message(Message::Pending(pending), _) => {
-                    if pending.is_empty() != self.pending.is_empty() {
+                Next::Message(Message::Pending(pending), sent) => {
+                    if pending.is_empty() != self.state.waiting_for.is_empty() {
                         due = Instant::now();
+                        if pending.is_empty() {
+                            self.state.ready_since = Some(sent);
+                        }
                     }
-                    self.pending = pending;
+                    self.state.waiting_for = pending;
                 }
-                Next::Idle => self.lag_seconds = 0.0,
+                Next::Message(Message::Cluster(cluster), _) => self.state.cluster = cluster,
+                Next::Idle => self.state.lag_seconds = 0.0,
                 Next::Closed => break,
             }
             if Instant::now() >= due {
@@ -95,23 +99,31 @@ impl Worker {
         self.tick();
         self.engine.finish();
         after_tick(&mut self.engine);
-        self.engine
+        self.report()
     }
 
     /// Never past what is still queued: to the engine, a backlog would look like a loop that has stopped.
     fn tick(&mut self) {
         for skipped in self.drain.take_dropped() {
+            self.state.dropped_at = Some(now());
             self.engine.observe(Observation::Skipped(skipped));
         }
         self.ticked = self.ticked.max(self.drain.reached());
         self.engine.tick(self.ticked);
     }
 
+    fn report(&self) -> Report {
+        let mut report = self.engine.report();
+        report.run = RunState { sustained_seconds: report.run.sustained_seconds, ..self.state.clone() };
+        report.coverage.hints.extend(self.state.cluster.left_out.hints());
+        report
+    }
+
     fn publish(&self) {
         self.publisher.send_replace(Snapshot {
-            report: Arc::new(self.engine.report()),
-            pending: self.pending.clone(),
-            lag_seconds: self.lag_seconds,
+            report: Arc::new(self.report()),
+            pending: self.state.waiting_for.clone(),
+            lag_seconds: self.state.lag_seconds,
             queue_bytes: self.drain.bytes() as u64,
         });
     }

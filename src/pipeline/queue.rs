@@ -9,7 +9,7 @@ use std::{
 use tokio::sync::Semaphore;
 
 use super::now;
-use crate::model::{Observation, SkipReason, Skipped, Source, Time};
+use crate::model::{ClusterInfo, Observation, SkipReason, Skipped, Source, Time};
 
 /// Senders that wait lose nothing by waiting, so their share only has to keep the engine busy.
 const WAITING_BYTES: usize = 2 << 20;
@@ -30,6 +30,7 @@ pub enum Message {
     Observation(Observation),
     /// What readiness still waits for, once everything before this has been handled.
     Pending(Vec<String>),
+    Cluster(ClusterInfo),
 }
 
 pub enum Next {
@@ -116,6 +117,11 @@ impl Sink {
     /// Says what readiness waits for; nothing, when ready.
     pub async fn set_pending(&self, pending: Vec<String>) {
         self.send_message(Message::Pending(pending)).await;
+    }
+
+    /// Says what reports should tell of the cluster.
+    pub async fn describe_cluster(&self, cluster: ClusterInfo) {
+        self.send_message(Message::Cluster(cluster)).await;
     }
 
     /// What is queued is still read.

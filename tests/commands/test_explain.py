@@ -39,6 +39,9 @@ def test_json_is_a_line_for_each_write_and_one_for_the_verdict(login, loop, only
     *writes, verdict = map(json.loads, result.stdout.splitlines())
     assert {write["controller"] for write in writes} == {"clock-operator"} and verdict["writes"] == len(writes)
     assert [finding["kind"] for finding in verdict["findings"]] == ["hot_loop"]
+    assert {(*activity["fields"], activity["verdict"]) for activity in verdict["activities"]} == {
+        (".data.checked", "fault")
+    }
 
 
 def test_the_object_is_followed_even_if_the_config_leaves_out_its_kind(login, loop, only):

@@ -7,7 +7,7 @@ import signal
 import subprocess
 
 import pytest
-from support import run, run_cli
+from support import objects, run, run_cli
 from support.command import on_terminal
 from support.exporter import binary
 
@@ -61,6 +61,18 @@ def test_a_silent_network_is_not_a_healthy_cluster(start, relay, only, namespace
     # The probe and the watch give up after equally long, and the verdict's wording depends on which is first.
     assert "down: watch" in top.stdout and "Nothing wrong" not in top.stdout
     assert "a source is down" in top.stdout or "Cannot tell" in top.stdout
+
+
+def test_by_cost_a_few_large_writes_come_before_many_small_ones(api, namespace, start, only):
+    small = api.create(objects.config_map(namespace, "small", round="none"))
+    large = api.create(objects.config_map(namespace, "large", round="none", text="x" * 200_000))
+    top = start("top", "-n", namespace, "--for", "1h", "--sort-by", "cost", "-o", "json", *only("configmaps"))
+    api.acting_as("indexer").patch(large, {"data": {"round": "1"}})
+    for number in range(20):
+        api.acting_as("chatter").patch(small, {"data": {"round": str(number)}})
+    top.popen.send_signal(signal.SIGINT)
+    assert top.wait() == 0
+    assert [row["controller"] for row in json.loads(top.stdout)["controllers"]][:2] == ["indexer", "chatter"]
 
 
 def test_a_misspelt_namespace_is_not_a_healthy_one(refused):

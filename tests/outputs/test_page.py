@@ -40,9 +40,10 @@ def press_tab_until(page, target):
     raise AssertionError("the keyboard does not reach it")
 
 
-def test_findings_come_by_severity_then_controllers_then_coverage(demo, open_page):
+def test_findings_come_by_severity_then_activities_then_controllers_then_coverage(demo, open_page):
     page = open_page(demo.url)
-    expect(page.locator("h2")).to_have_text(["Findings", "Controllers", "What we can and cannot see"])
+    headings = ["Findings", "Busiest activities", "Controllers", "What we can and cannot see"]
+    expect(page.locator("h2")).to_have_text(headings)
     badges = page.locator(".findings .badge").all_text_contents()
     assert badges == sorted(badges, key=["critical", "warning", "info", "resolved"].index)
     assert {"critical", "warning"} <= set(badges)
@@ -58,6 +59,10 @@ def test_a_fight_shows_its_lanes_its_values_and_who_is_to_blame(fight, open_page
     assert "2525" in "".join(values)
     expect(page.locator("#culprits")).to_contain_text("horizontal-pod-autoscaler")
     expect(page.locator("#victims")).to_contain_text("replicaset-controller")
+    expect(page.get_by_role("list", name="Legend")).to_contain_text("created")
+    expect(page.locator("#chain .badge").first).to_have_text("cause")
+    expect(page.locator("#chain .badge").last).to_have_text("reacts")
+    expect(page.locator("#cost")).to_contain_text("into etcd")
     page.get_by_role("link", name="ControllerFieldFight").click()
     expect(page.locator("h1")).to_have_text("ControllerFieldFight")
 
@@ -96,24 +101,64 @@ def test_a_refresh_keeps_the_filter_the_focus_and_what_was_opened(demo, open_pag
     expect(page.locator("#watched li").first).to_be_visible()
 
 
-def test_a_page_whose_exporter_is_gone_says_that_it_is_out_of_date(tmp_path, open_page):
+def test_the_filter_finds_what_a_row_does_not_show_and_only_from_the_start_of_a_word(demo, open_page):
+    page = open_page(demo.url)
+    for words, rows in [("shop", 1), ("hop", 0), ("replicaset-controller", 1), ("ControllerFieldFight", 2)]:
+        page.locator("#filter").fill(words)
+        expect(page.locator(ROWS)).to_have_count(rows)
+
+
+def test_controllers_stay_sorted_and_filtered_through_a_refresh(demo, open_page):
+    def stored_bytes():
+        cells = page.locator("td[data-label=Stored][data-value]")
+        return cells.evaluate_all("cells => cells.map((cell) => Number(cell.dataset.value))")
+
+    page = open_page(demo.url)
+    page.get_by_role("button", name="Stored").click()
+    assert stored_bytes() == sorted(stored_bytes(), reverse=True) and len(set(stored_bytes())) > 3
+    page.get_by_role("button", name="Stored").click()
+    page.get_by_label("Filter the controllers").fill("argocd")
+    as_of = page.locator("#as-of")
+    expect(as_of).not_to_have_text(as_of.text_content())
+    sizes = stored_bytes()
+    assert sizes == sorted(sizes)
+    expect(page.locator("#controllers tbody th:visible")).to_have_text(["argocd-controller"])
+
+
+def test_a_controllers_page_says_what_it_does_and_why_that_is_a_fault(demo, fight, open_page):
+    page = open_page(demo.url)
+    page.locator("#controllers").get_by_role("link", name="argocd-controller").click()
+    expect(page.locator("#verdict")).to_contain_text("At fault in 1 active finding.")
+    expect(page.locator("#stored-writes")).to_contain_text("deployments.apps")
+    activity = page.locator(".activities li", has_text=".spec.replicas").first
+    expect(activity.locator(".badge")).to_have_text("fault")
+    activity.get_by_role("link", name="Field fight").click()
+    page.wait_for_url(fight)
+
+
+def test_a_page_whose_exporter_is_gone_says_so_even_while_text_is_selected(tmp_path, open_page):
     with Exporter(tmp_path, ["demo"]) as demo:
         demo.wait_ready()
         page = open_page(demo.url)
+        page.locator("h1").select_text()
+        expect(page.locator("#held")).to_contain_text("while text is selected")
         demo.stop()
         expect(page.get_by_role("alert")).to_contain_text("out of date")
+        expect(page).to_have_title(re.compile("^Out of date"))
         demo.start()
         expect(page.get_by_role("alert")).to_be_hidden()
 
 
 @pytest.mark.parametrize(("scheme", "is_dark"), [("light", False), ("dark", True)])
 def test_it_is_readable_in_light_and_dark_and_on_a_phone(demo, fight, open_page, scheme, is_dark):
-    for url in (demo.url, fight, f"{demo.url}/runbooks/ControllerHotLoop"):
+    controller = f"{demo.url}/controllers/cluster-capi-operator"
+    for url in (demo.url, fight, controller, f"{demo.url}/runbooks/ControllerHotLoop"):
         page = open_page(url, color_scheme=scheme, viewport={"width": 375, "height": 700})
         red = re.search(r"\d+", page.evaluate("getComputedStyle(document.body).backgroundColor"))[0]
         assert (int(red) < 128) == is_dark
         assert page.evaluate(LOWEST_CONTRAST) >= 4.5
         assert page.evaluate("document.documentElement.scrollWidth") <= 375
+        assert page.locator(".stacked").evaluate_all("tables => tables.every((table) => table.scrollWidth <= 375)")
 
 
 def test_it_is_whole_without_javascript(demo, open_page):
@@ -145,6 +190,11 @@ def test_names_that_contain_markup_stay_text(api, namespace, serve, repeat, open
     page.get_by_role("link", name=name).click()
     expect(page.locator("h1")).to_contain_text(name)
     expect(page.locator(".lane th div")).to_have_text(sorted(managers))
+    expect(page.locator("#planted")).to_have_count(0)
+    assert not any("two" in command for command in page.locator(".command code").all_text_contents())
+    assert "<" not in exporter.metrics().text
+    page.locator("#culprits").get_by_role("link", name=managers[1]).click()
+    expect(page.locator("h1")).to_have_text(managers[1])
     expect(page.locator("#planted")).to_have_count(0)
 
 

@@ -148,7 +148,7 @@ pub fn parties(active: &[&Finding]) -> Family {
 pub fn health(snapshot: &Snapshot, parties_dropped: u64) -> [Family; 14] {
     let counters = &snapshot.report.counters;
     let coverage = &snapshot.report.coverage;
-    let present = snapshot.coverage_verdict().state;
+    let present = snapshot.report.coverage_verdict().state;
     [
         Family::new(
             "hotloop_coverage",

@@ -111,10 +111,10 @@ mod tests {
             r#"relists_total{resource="deployments.apps"} 8"#,
             "lag_seconds 0",
             "queue_bytes 0",
-            r#"observations_total{source="watch"} 9"#,
+            r#"observations_total{source="watch"} 9000"#,
             r#"input_skipped_total{source="watch",reason="too_deep"} 10"#,
             r#"evictions_total{table="histories"} 11"#,
-            r#"over_capacity{table="histories"} 1"#,
+            r#"over_capacity{table="histories"} 0"#,
             "series_dropped_total 12",
         ];
         assert_eq!(series, expected);

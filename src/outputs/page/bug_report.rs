@@ -1,38 +1,73 @@
-//! A finding as Markdown, for the tracker of the controller at fault. A stranger's name must not become markup there.
+//! A finding as Markdown, for the tracker of the controller at fault. An untrusted name must not become markup there.
 
 use crate::{
     model::{Finding, Party, Report},
-    outputs::words::{self, printable},
+    outputs::{
+        advice::{self, Piece},
+        words::{self, printable},
+    },
 };
 
 pub fn markdown(finding: &Finding, report: &Report) -> String {
     let parties = |parties: &[Party]| words::list(parties.iter().map(|party| code(&party.to_string())));
-    let state = if finding.active { finding.severity.to_string() } else { format!("{}, resolved", finding.severity) };
+    let state = match &finding.superseded_by {
+        _ if finding.active => finding.severity.to_string(),
+        Some(id) => format!("{}, superseded by finding {}", finding.severity, code(id)),
+        None => format!("{}, resolved", finding.severity),
+    };
+    let version = report.run.cluster.kubernetes_version.as_deref().map(code);
     let facts = [
         ("Diagnosis", format!("{}, {state}", code(&words::diagnosis(finding)))),
         ("Such as", words::list(finding.examples.iter().map(|object| code(&words::object_name(object))))),
         ("Fields", words::list(finding.fields.iter().map(|field| code(field)))),
         ("At fault", parties(&finding.culprits)),
         ("Only reacting", parties(&finding.victims)),
+        ("Cost", finding.cost.in_words()),
+        ("Kubernetes", version.unwrap_or_default()),
         ("Seen", format!("{} to {}", words::moment(finding.first_seen), words::moment(finding.last_seen))),
     ];
     let facts = facts.iter().filter(|(_, fact)| !fact.is_empty()).map(|(label, fact)| format!("- **{label}:** {fact}"));
-    let (now, fix) = words::advice(finding);
-    let advice = words::pieces(if fix.is_empty() { now } else { &fix })
-        .map(|(piece, is_code)| if is_code { code(piece) } else { text(piece) });
     let sources = words::list(report.sources.iter().map(ToString::to_string));
     let blocks = [
         format!("## {} on {}", words::title(finding.kind), code(&words::subject(finding))),
         text(&finding.summary),
         facts.collect::<Vec<_>>().join("\n"),
+        chain(finding),
         evidence(finding),
-        format!("### Suggested fix\n\n{}", advice.collect::<String>()),
+        suggested_fix(finding),
         format!(
             "Found by kube-hotloop {} from: {sources}. Letters stand for private values.",
             env!("CARGO_PKG_VERSION")
         ),
     ];
     blocks.into_iter().filter(|block| !block.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
+}
+
+fn chain(finding: &Finding) -> String {
+    if finding.chain.len() < 2 {
+        return String::new();
+    }
+    let mut block = "### Cause and effect\n".to_owned();
+    for step in &finding.chain {
+        let role = if step.is_cause { "Cause" } else { "Reacts" };
+        block += &format!("\n1. {role}: {}", code(&format!("{} {}", step.party, words::step(step))));
+    }
+    block
+}
+
+fn suggested_fix(finding: &Finding) -> String {
+    let mut pieces = advice::for_the_author(finding);
+    if pieces.is_empty() {
+        pieces = advice::now(finding);
+    }
+    let mut block = "### Suggested fix\n\n".to_owned();
+    for piece in pieces {
+        match piece {
+            Piece::Text(words) => block += &text(&words),
+            Piece::Command(command) => block += &code(command),
+        }
+    }
+    block
 }
 
 fn evidence(finding: &Finding) -> String {
@@ -89,7 +124,14 @@ argocd-controller sets 2 and the autoscaler sets 5: 19 round trips in 5 min.
 - **Fields:** `.spec.replicas`
 - **At fault:** `argocd-controller`, `kube-controller-manager (hpa)`
 - **Only reacting:** `kube-scheduler`
+- **Cost:** one request every 8 s, about 1.5 MB an hour into etcd, 36 pods destroyed
+- **Kubernetes:** `v1.34.3`
 - **Seen:** 2026-03-01 04:00:03 UTC to 2026-03-01 04:04:30 UTC
+
+### Cause and effect
+
+1. Cause: `argocd-controller rewrites .spec.replicas of deployments.apps shop/web`
+1. Reacts: `kube-scheduler rewrites pods shop/*`
 
 ### The last writes (UTC)
 
@@ -107,11 +149,19 @@ Found by kube-hotloop ";
     }
 
     #[test]
+    fn a_superseded_finding_is_not_called_resolved() {
+        let markdown = markdown(&examples::superseded(), &examples::report());
+        assert!(markdown.contains("superseded by finding `5c1e9a07d2b4f681`") && !markdown.contains("resolved"));
+    }
+
+    #[test]
     fn no_name_changes_the_structure() {
         let structure = |name: &str| {
             let mut fight = examples::fight();
             (fight.summary, fight.object.name, fight.fields[0]) = (name.into(), name.into(), name.into());
             fight.culprits[0].controller = name.into();
+            fight.chain[0].party.controller = name.into();
+            fight.advice_parts.for_the_author = name.into();
             fight.evidence[0].writer.controller = name.into();
             let markdown = markdown(&fight, &examples::report());
             let events = Parser::new(&markdown).filter(|event| !matches!(event, Event::Text(_) | Event::Code(_)));

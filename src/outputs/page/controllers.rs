@@ -1,51 +1,105 @@
-//! The table of controllers.
+//! The table of controllers, which the script sorts and filters.
 
 use std::collections::{BTreeSet, HashMap};
 
 use maud::{Markup, html};
 
-use super::layout::scrolling;
+use super::layout::{Layout, encode, scrolling};
 use crate::{
-    model::{Controller, Finding, Report, Source},
+    model::{Controller, ControllerRow, Finding, Report, Source, amounts},
     outputs::words::{self, NOT_MEASURED},
 };
 
-pub fn section(report: &Report) -> Markup {
-    let blamed = active_findings_by_culprit(report);
-    let most = report.controllers.iter().filter_map(|row| row.bumps).max().unwrap_or(0);
-    let table = html! {
-        table {
-            thead { tr {
-                th { "Controller" } th { "At fault" } th .number { "Bumps" } td .bar {}
-                th .number { "Conflicts" } th .number { "Reconcile errors" }
-            } }
-            tbody { @for row in &report.controllers { tr {
-                th scope="row" { (row.controller) }
-                td { @if let Some(findings) = blamed.get(&row.controller) { (link(&row.controller, findings)) } }
-                (measure(row.bumps, None))
-                td .bar { @if let Some(bumps) = row.bumps.filter(|bumps| *bumps > 0) {
-                    svg aria-hidden="true" { rect width={ ((100 * bumps).div_ceil(most)) "%" } height="100%" rx="2" {} }
-                } }
-                (measure(row.conflicts, row.conflicts_source))
-                (measure(row.reconcile_errors, row.reconcile_errors_source))
-            } } }
-        }
-    };
-    html! {
-        section #controllers {
-            h2 { "Controllers" }
-            @if report.controllers.is_empty() {
-                p .card.empty { "No write has been seen." }
+/// One of a controller's totals.
+pub struct Figure {
+    pub label: &'static str,
+    /// `None` if no source measures it.
+    value: Option<u64>,
+    text: String,
+    source: Option<Source>,
+}
+
+impl Figure {
+    fn count(label: &'static str, value: Option<u64>, source: Option<Source>) -> Self {
+        Self { label, value, text: value.map(words::number).unwrap_or_default(), source }
+    }
+
+    pub fn markup(&self) -> Markup {
+        html! {
+            @if self.value.is_none() {
+                span .muted { (NOT_MEASURED) }
             } @else {
-                (scrolling("The table of controllers", table))
-                p .muted {
-                    @if let Some(since) = report.since { "Counted since " (words::moment(since)) ". " }
-                    "A bump is a stored write, and many are no fault. Counts from Events, and errors from the audit log, "
-                    "are lower bounds."
-                }
+                span { @if let Some(source) = self.source { small { (source) } " " } (self.text) }
             }
         }
     }
+}
+
+pub fn figures(row: &ControllerRow) -> [Figure; 5] {
+    let stored = row.stored_bytes.map(|bytes| amounts::bytes(bytes as f64)).unwrap_or_default();
+    [
+        Figure::count("Bumps", row.bumps, None),
+        Figure { label: "Stored", value: row.stored_bytes, text: stored, source: None },
+        Figure::count("Reads", row.reads, None),
+        Figure::count("Conflicts", row.conflicts, row.conflicts_source),
+        Figure::count("Reconcile errors", row.reconcile_errors, row.reconcile_errors_source),
+    ]
+}
+
+pub fn section(layout: &Layout, report: &Report) -> Markup {
+    html! {
+        section #controllers {
+            div .heading {
+                h2 { "Controllers" }
+                input #controller-filter .needs-script type="search" aria-label="Filter the controllers"
+                    placeholder="Filter by name" hidden[report.controllers.is_empty()];
+            }
+            p #controller-matches .muted role="status" {}
+            @if let Some(first) = report.controllers.first() {
+                (scrolling("The table of controllers", table(layout, first, report)))
+                (footnote(report))
+            } @else {
+                p .card.empty { "No write has been seen." }
+            }
+        }
+    }
+}
+
+pub fn footnote(report: &Report) -> Markup {
+    html! {
+        p .muted {
+            @if let Some(since) = report.since { "Counted since " (words::moment(since)) ". " }
+            "A bump is a stored write, and many are no fault. Counts from Events, and errors from the audit log, "
+            "are lower bounds."
+        }
+    }
+}
+
+fn table(layout: &Layout, first: &ControllerRow, report: &Report) -> Markup {
+    let blamed = active_findings_by_culprit(report);
+    html! {
+        table .stacked.sortable {
+            thead { tr {
+                th { (sort_button("Controller")) }
+                th { (sort_button("At fault")) }
+                @for figure in figures(first) { th .number { (sort_button(figure.label)) } }
+            } }
+            tbody { @for row in &report.controllers {
+                @let findings = blamed.get(&row.controller).map_or(&[][..], Vec::as_slice);
+                tr id={ "controller-" (encode(&row.controller)) } {
+                    th scope="row" { a href=(layout.controller_url(&row.controller)) { (row.controller) } }
+                    td data-label="At fault" data-value=(findings.len()) { (faults(layout, &row.controller, findings)) }
+                    @for figure in figures(row) {
+                        td .number data-label=(figure.label) data-value=[figure.value] { (figure.markup()) }
+                    }
+                }
+            } }
+        }
+    }
+}
+
+fn sort_button(label: &str) -> Markup {
+    html! { button .sort type="button" { (label) } }
 }
 
 fn active_findings_by_culprit(report: &Report) -> HashMap<&Controller, Vec<&Finding>> {
@@ -58,23 +112,11 @@ fn active_findings_by_culprit(report: &Report) -> HashMap<&Controller, Vec<&Find
     blamed
 }
 
-fn link(controller: &Controller, findings: &[&Finding]) -> Markup {
-    let worst = findings.iter().map(|finding| finding.severity.as_str()).next().unwrap_or_default();
-    let (href, text) = match findings {
-        [only] => (format!("findings/{}", only.id), words::title(only.kind).into()),
-        _ => {
-            let query: String = form_urlencoded::byte_serialize(controller.as_bytes()).collect();
-            (format!("?q={query}#findings"), words::count(findings.len(), "finding"))
-        }
+fn faults(layout: &Layout, controller: &Controller, findings: &[&Finding]) -> Markup {
+    let (url, text) = match findings {
+        [] => return html! {},
+        [only] => (layout.finding_url(&only.id), words::title(only.kind).into()),
+        _ => (layout.controller_url(controller), words::count(findings.len(), "finding")),
     };
-    html! { a .fault.(worst) href=(href) { (text) } }
-}
-
-fn measure(count: Option<u64>, source: Option<Source>) -> Markup {
-    html! {
-        @match count {
-            None => td .number.muted { (NOT_MEASURED) },
-            Some(count) => td .number { @if let Some(source) = source { small { (source) } " " } (words::number(count)) },
-        }
-    }
+    html! { a .fault.(findings[0].severity.as_str()) href=(url) { (text) } }
 }

@@ -2,7 +2,6 @@
 
 use maud::{Markup, html};
 
-use super::layout::prose;
 use crate::{
     model::{Report, Source, WatchHealth},
     outputs::words,
@@ -19,28 +18,45 @@ const RESOURCES: [(WatchHealth, &str); 3] =
     [(WatchHealth::Forbidden, "forbidden"), (WatchHealth::Error, "failing"), (WatchHealth::Ok, "watched")];
 
 pub fn section(report: &Report) -> Markup {
-    let (hints, omissions) = (&report.coverage.hints, words::omissions(report));
+    let verdict = report.coverage_verdict();
+    let hints = &report.coverage.hints;
+    let omissions = words::omissions(report);
     html! {
         section #coverage {
             h2 { "What we can and cannot see" }
+            p #coverage-state {
+                "Coverage is " b { (verdict.state) }
+                @if !verdict.gaps.is_empty() { ": " (verdict.gaps.join("; ")) } "."
+            }
             ul .sources { @for (source, name, gives) in SOURCES {
                 @let (tone, state) = state(report, source);
                 li .card.(tone) { h3 { (name) } " " span .badge { (state) } p { (gives) } }
             } }
             @if !hints.is_empty() || !omissions.is_empty() {
-                ul .notes { @for hint in hints { li { (prose(hint)) } } @for omission in omissions { li { (omission) } } }
+                ul .notes { @for hint in hints { li { (with_flags(hint)) } } @for omission in omissions { li { (omission) } } }
             }
             @for (health, adjective) in RESOURCES {
-                @let names = words::resources(report, health);
-                @if !names.is_empty() {
-                    details id=(adjective) {
-                        summary { (words::count(names.len(), "resource")) " " (adjective) }
-                        ul .names { @for name in names { li { code { (name) } } } }
-                    }
-                }
+                (resources(adjective, &words::resources(report, health)))
+            }
+            (resources("excluded", &report.run.cluster.left_out.excluded_resources))
+        }
+    }
+}
+
+fn resources(adjective: &str, names: &[impl ToString]) -> Markup {
+    html! {
+        @if !names.is_empty() {
+            details id=(adjective) {
+                summary { (words::count(names.len(), "resource")) " " (adjective) }
+                ul .names { @for name in names { li { code { (name.to_string()) } } } }
             }
         }
     }
+}
+
+/// A hint has flags and chart values in backticks. They only change the font: nothing here is offered for copying.
+fn with_flags(hint: &str) -> Markup {
+    html! { @for (index, piece) in hint.split('`').enumerate() { @if index % 2 == 1 { code { (piece) } } @else { (piece) } } }
 }
 
 fn state(report: &Report, source: Source) -> (&'static str, &'static str) {

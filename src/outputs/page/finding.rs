@@ -3,17 +3,17 @@
 use maud::{Markup, html};
 
 use super::{
-    bug_report,
-    layout::{Layout, badge, copy_button, party, prose, scrolling},
+    bug_report, cause,
+    layout::{Layout, badge, copy_button, prose, scrolling},
     runbooks, timeline,
 };
 use crate::{
     model::{Finding, Party, Report},
-    outputs::words,
+    outputs::{advice, words},
 };
 
 /// Of the findings that this one has superseded.
-const REPLACED: usize = 5;
+const MAX_REPLACED: usize = 5;
 
 pub fn page(layout: &Layout, finding: &Finding, report: &Report) -> String {
     let title = words::title(finding.kind);
@@ -26,20 +26,23 @@ pub fn page(layout: &Layout, finding: &Finding, report: &Report) -> String {
                 p { "More evidence changed this diagnosis: " a href=(id) { "see the finding that took its place" } "." }
             }
         }
-        div #facts .columns { (blame(finding)) (facts(finding, report)) }
+        div #facts .columns { (blame(layout, finding)) (facts(finding, report)) }
+        (cause::chain(layout, finding))
         section #timeline { h2 { "Timeline" } (writes(finding)) }
-        (advice(layout, finding))
+        (what_to_do(layout, finding))
+        (cause::objects(finding))
         section #report {
             div .heading { h2 { "Bug report" } (copy_button("markdown", "the bug report")) }
             p .muted { "Markdown for the controller's issue tracker. It holds names and field paths, but no private value." }
             pre #markdown .card role="region" aria-label="The bug report" tabindex="0" { (bug_report::markdown(finding, report)) }
         }
     };
-    layout.live(&format!("{title}: {}", words::subject(finding)), report.until, main)
+    layout.live(&format!("{title}: {}", words::subject(finding)), main)
 }
 
-fn blame(finding: &Finding) -> Markup {
-    let parties = |parties: &[Party]| html! { @for each in parties { (party(each)) " " } };
+fn blame(layout: &Layout, finding: &Finding) -> Markup {
+    let cost = finding.cost.in_words();
+    let parties = |parties: &[Party]| html! { @for each in parties { (layout.party_link(each)) " " } };
     html! {
         dl .card {
             dt { "Culprits" }
@@ -53,6 +56,7 @@ fn blame(finding: &Finding) -> Markup {
                 dt { "Fields" }
                 dd { @for field in &finding.fields { div { code { (field) } } } }
             }
+            @if !cost.is_empty() { dt { "Cost" } dd #cost { (cost) } }
             @if !finding.examples.is_empty() {
                 dt { "Such as" }
                 dd { @for object in &finding.examples { div { code { (words::object_name(object)) } } } }
@@ -62,13 +66,14 @@ fn blame(finding: &Finding) -> Markup {
 }
 
 fn facts(finding: &Finding, report: &Report) -> Markup {
-    let replaced: Vec<_> = words::predecessors(finding, report).take(REPLACED).collect();
+    let replaced: Vec<_> = words::predecessors(finding, report).take(MAX_REPLACED).collect();
     html! {
         dl .card {
             dt { "First seen" } dd { (words::moment(finding.first_seen)) }
             dt { "Detected" } dd { (words::moment(finding.detected_at)) }
             dt { "Last seen" } dd { (words::moment(finding.last_seen)) }
             @if !finding.active { dt { "Was" } dd { (finding.severity) } }
+            @if !finding.reason.is_empty() { dt { "Reason" } dd { code { (finding.reason) } } }
             dt { "Id" } dd { code { (finding.id) } }
             @if !replaced.is_empty() {
                 dt { "Replaces" }
@@ -82,13 +87,13 @@ fn facts(finding: &Finding, report: &Report) -> Markup {
 fn writes(finding: &Finding) -> Markup {
     let elsewhere = finding.evidence.iter().any(|write| write.object != finding.object);
     let table = html! {
-        table {
+        table .stacked {
             thead { tr { th { "Time (UTC)" } th { "Writer" } @if elsewhere { th { "Object" } } th { "What happened" } } }
             tbody { @for write in &finding.evidence { tr {
-                td .time { (words::time(write.time, "%F %T%.3f")) }
-                td { (write.writer) }
-                @if elsewhere { td { code { (words::object(&write.object)) } } }
-                td { @for detail in words::details(write) { div { code { (detail) } } } }
+                td .time data-label="Time (UTC)" { (words::time(write.time, "%F %T%.3f")) }
+                td data-label="Writer" { (write.writer) }
+                @if elsewhere { td data-label="Object" { code { (words::object(&write.object)) } } }
+                td data-label="What happened" { div { @for detail in words::details(write) { div { code { (detail) } } } } }
             } } }
         }
     };
@@ -100,16 +105,15 @@ fn writes(finding: &Finding) -> Markup {
     }
 }
 
-fn advice(layout: &Layout, finding: &Finding) -> Markup {
-    let quoted = words::pieces(&finding.advice).filter(|(piece, is_code)| *is_code && piece.starts_with("kubectl "));
-    let commands = quoted.map(|(command, _)| command.to_string()).chain(words::explain_command(finding));
+fn what_to_do(layout: &Layout, finding: &Finding) -> Markup {
+    let commands = finding.commands.iter().cloned().chain(advice::explain_command(finding));
     let runbook = runbooks::name(finding.kind);
-    let (now, fix) = words::advice(finding);
+    let fix = advice::for_the_author(finding);
     html! {
         section #advice {
             h2 { "What to do" }
             div .card.advice {
-                p { b { @if finding.active { "Now." } @else { "Next time." } } " " (prose(now)) }
+                p { b { @if finding.active { "Now." } @else { "Next time." } } " " (prose(&advice::now(finding))) }
                 @for (index, command) in commands.enumerate() {
                     @let id = format!("command-{index}");
                     div .command { code id=(id) { (command) } (copy_button(&id, &command)) }

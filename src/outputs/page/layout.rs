@@ -1,52 +1,74 @@
 //! The frame around every page, and the small pieces that several pages use.
 
 use maud::{DOCTYPE, Markup, html};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::{
-    model::{Finding, Party, Time},
-    outputs::words,
+    model::{CoverageState, CoverageVerdict, Finding, Party, Report, Time},
+    outputs::{advice::Piece, words},
 };
+
+/// All but what a URL leaves unreserved.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub struct Layout {
     /// The relative link from this page to `/`.
     pub root: String,
     demo: bool,
+    /// How far the engine has come.
+    until: Option<Time>,
+    coverage: CoverageVerdict,
 }
 
 impl Layout {
-    pub fn new(path: &str, demo: bool) -> Self {
+    pub fn new(path: &str, report: &Report, demo: bool) -> Self {
         let depth = path.matches('/').count().saturating_sub(1);
-        Self { root: if depth == 0 { "./".into() } else { "../".repeat(depth) }, demo }
+        let root = if depth == 0 { "./".into() } else { "../".repeat(depth) };
+        Self { root, demo, until: report.until, coverage: report.coverage_verdict() }
     }
 
-    /// A page that the script keeps up to date. `until` is how far the engine has come.
-    pub fn live(&self, title: &str, until: Option<Time>, main: Markup) -> String {
+    pub fn finding_url(&self, id: &str) -> String {
+        format!("{}findings/{id}", self.root)
+    }
+
+    pub fn controller_url(&self, name: &str) -> String {
+        format!("{}controllers/{}", self.root, encode(name))
+    }
+
+    pub fn party_link(&self, who: &Party) -> Markup {
+        html! { a .party-link href=(self.controller_url(&who.controller)) { (party(who)) } }
+    }
+
+    /// A page that the script keeps up to date.
+    pub fn live(&self, title: &str, main: Markup) -> String {
         let freshness = html! {
             div #freshness {
-                @if let Some(until) = until { span #as-of { "As of " (words::time(until, "%T UTC")) } }
+                @if let Some(until) = self.until { span #as-of { "As of " (words::time(until, "%T UTC")) } }
                 button #pause .needs-script type="button" { "Pause" }
             }
         };
         self.document(title, freshness, main)
     }
 
-    pub fn still(&self, title: &str, main: Markup) -> String {
-        self.document(title, html! {}, main)
-    }
-
     pub fn not_found(&self, title: &str, why: &str) -> String {
-        self.still(title, html! { h1 { (title) } p { (why) } p { a href=(self.root) { "See all findings" } } })
+        let main = html! { h1 { (title) } p { (why) } p { a href=(self.root) { "See all findings" } } };
+        self.document(title, html! {}, main)
     }
 
     fn document(&self, title: &str, freshness: Markup, main: Markup) -> String {
         let root = &self.root;
+        let (tone, warning) = match self.coverage.state {
+            CoverageState::Full => ("calm", None),
+            CoverageState::Partial => ("warning", Some("Partly blind")),
+            CoverageState::Blind => ("critical", Some("Blind")),
+        };
         let page = html! {
             (DOCTYPE)
             html lang="en" {
                 head {
                     meta charset="utf-8";
                     meta name="viewport" content="width=device-width, initial-scale=1";
-                    title { (title) " · kube-hotloop" }
+                    title { @if let Some(warning) = warning { (warning) " · " } (title) " · kube-hotloop" }
                     link rel="icon" href={ (root) "assets/icon.svg" };
                     link rel="stylesheet" href={ (root) "assets/page.css" };
                     script defer src={ (root) "assets/page.js" } {}
@@ -57,6 +79,7 @@ impl Layout {
                         a .brand href=(root) { img src={ (root) "assets/icon.svg" } alt=""; "kube-hotloop" }
                         nav aria-label="Site" {
                             a href={ (root) "#findings" } { "Findings" }
+                            a href={ (root) "#activities" } { "Activities" }
                             a href={ (root) "#controllers" } { "Controllers" }
                             a href={ (root) "#coverage" } { "Coverage" }
                             a href={ (root) "runbooks/" } { "Runbooks" }
@@ -66,7 +89,13 @@ impl Layout {
                     @if self.demo {
                         p .banner { b { "Demo." } " These are recorded incidents, played again. No cluster is being watched." }
                     }
-                    p #stale .banner.warning role="alert" hidden {}
+                    div .notices {
+                        p #stale .banner.critical role="alert" hidden {}
+                        p #gaps .banner.(tone) role="status" hidden[warning.is_none()] {
+                            @if let Some(warning) = warning { (warning) ": " (self.coverage.gaps.join("; ")) "." }
+                        }
+                    }
+                    p #held role="status" {}
                     main #main { (main) }
                     footer {
                         span { "kube-hotloop " (env!("CARGO_PKG_VERSION")) }
@@ -85,9 +114,20 @@ pub fn badge(finding: &Finding) -> Markup {
     html! { span .badge { (words::state(finding)) } }
 }
 
-/// Our own sentences, in which commands stand in backticks.
-pub fn prose(text: &str) -> Markup {
-    html! { @for (piece, is_code) in words::pieces(text) { @if is_code { code { (piece) } } @else { (piece) } } }
+/// A name as one segment of a URL's path.
+pub fn encode(name: &str) -> String {
+    utf8_percent_encode(name, RESERVED).to_string()
+}
+
+pub fn prose(pieces: &[Piece]) -> Markup {
+    html! {
+        @for piece in pieces {
+            @match piece {
+                Piece::Text(text) => (text),
+                Piece::Command(command) => code { (command) },
+            }
+        }
+    }
 }
 
 pub fn party(party: &Party) -> Markup {

@@ -23,7 +23,7 @@ pub fn index(layout: &Layout) -> String {
             ul { @for (name, _) in RUNBOOKS { li { a href={ (layout.root) "runbooks/" (name) } { (name) } } } }
         }
     };
-    layout.still("Runbooks", main)
+    layout.live("Runbooks", main)
 }
 
 pub fn page(layout: &Layout, name: &str) -> Option<String> {
@@ -36,7 +36,7 @@ pub fn page(layout: &Layout, name: &str) -> Option<String> {
     });
     let mut body = String::new();
     push_html(&mut body, events);
-    Some(layout.still(name, html! { article { (PreEscaped(body)) } }))
+    Some(layout.live(name, html! { article { (PreEscaped(body)) } }))
 }
 
 #[cfg(test)]
@@ -46,15 +46,13 @@ mod tests {
     use super::*;
 
     fn served(name: &str) -> Option<String> {
-        page(&Layout::new("/runbooks/", false), name)
+        page(&Layout::new("/runbooks/", &crate::model::Report::default(), false), name)
     }
 
     #[test]
     fn every_kind_has_a_runbook_under_both_spellings() {
-        use Kind::*;
-        let loops = [HotLoop, RecreateLoop, ConflictLoop, ErrorLoop, NoopWrites];
-        for kind in [loops, [FieldFight, ConditionFlap, DegradedByConflict, StuckLock, LeaderFlap]].concat() {
-            let name = name(kind);
+        for kind in Kind::ALL {
+            let name = name(*kind);
             assert!(served(&name).unwrap().contains(&format!("<h1>{name}</h1>")));
             assert_eq!(served(&format!("{name}.md")), served(&name));
         }

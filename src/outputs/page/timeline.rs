@@ -45,7 +45,59 @@ pub fn figure(finding: &Finding) -> Markup {
             }
         }
     };
-    scrolling("The last writes, oldest first", table)
+    html! { (scrolling("The last writes, oldest first", table)) (legend()) }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mark {
+    Changed,
+    Created,
+    Deleted,
+    NotStored,
+}
+
+impl Mark {
+    fn of(write: &Write) -> Self {
+        match write.change {
+            Some(Change::Created) => Self::Created,
+            Some(Change::Deleted) => Self::Deleted,
+            None if stored_nothing(write) => Self::NotStored,
+            _ => Self::Changed,
+        }
+    }
+
+    /// Around the origin.
+    fn shape(self) -> Markup {
+        html! {
+            g .unstored[self == Self::NotStored] {
+                circle r="8" {}
+                @match self {
+                    Self::Changed => {},
+                    Self::Created => path d="M-4 0H4M0-4V4" {},
+                    Self::Deleted => path d="M-4 0H4" {},
+                    Self::NotStored => path d="M-3-3L3 3M3-3L-3 3" {},
+                }
+            }
+        }
+    }
+}
+
+fn legend() -> Markup {
+    let marks = [
+        (Mark::Changed, "written"),
+        (Mark::Created, "created"),
+        (Mark::Deleted, "deleted"),
+        (Mark::NotStored, "refused, failed or stored nothing"),
+    ];
+    html! {
+        ul .legend aria-label="Legend" {
+            @for (mark, meaning) in marks {
+                li { svg .mark viewBox="-9 -9 18 18" aria-hidden="true" { (mark.shape()) } (meaning) }
+            }
+            li { span .value data-colour="0" { "A" } "a value that comes back keeps its colour; letters stand for private values" }
+            li { "Columns are evenly spaced. The ruler has the true times." }
+        }
+    }
 }
 
 /// Sorted, so that lanes and colours hold still as the writes move on.
@@ -123,15 +175,9 @@ fn lanes(writes: &[Write], writers: &[&Party]) -> Markup {
                 line x1=(column(index, writes)) y1=(y(&pair[0])) x2=(column(index + 1, writes)) y2=(y(&pair[1])) {}
             }
             @for (index, write) in writes.iter().enumerate() {
-                svg .mark.unstored[stored_nothing(write)] x=(column(index, writes)) y=(y(write)) {
+                svg .mark x=(column(index, writes)) y=(y(write)) {
                     title { (words::time(write.time, "%T%.3f ")) (write.writer) "\n" (words::details(write).join("\n")) }
-                    circle r="8" {}
-                    @match write.change {
-                        None if stored_nothing(write) => path d="M-3-3L3 3M3-3L-3 3" {},
-                        Some(Change::Created) => path d="M-4 0H4M0-4V4" {},
-                        Some(Change::Deleted) => path d="M-4 0H4" {},
-                        _ => {},
-                    }
+                    (Mark::of(write).shape())
                 }
             }
         }
@@ -173,10 +219,14 @@ mod tests {
     use super::*;
     use crate::outputs::examples;
 
+    fn values_row(finding: &Finding) -> String {
+        values(&finding.fields[0], &finding.evidence).into_string()
+    }
+
     fn colours(values: [&str; 4]) -> Vec<Option<char>> {
         let mut fight = examples::fight();
         fight.evidence.iter_mut().zip(values).for_each(|(write, value)| write.fields[0].to = Some(value.into()));
-        let html = figure(&fight).into_string();
+        let html = values_row(&fight);
         html.split("class=\"value\" ").skip(1).map(|rest| rest.strip_prefix("data-colour=\"")?.chars().next()).collect()
     }
 
@@ -201,7 +251,8 @@ mod tests {
         for (write, note) in fight.evidence.iter_mut().zip(["409 stale", "accepted"]) {
             (write.change, write.note) = (None, Some(note.into()));
         }
-        assert_eq!(figure(&fight).into_string().matches("unstored").count(), 1);
+        let crossed_out: Vec<_> = fight.evidence.iter().map(|write| Mark::of(write) == Mark::NotStored).collect();
+        assert_eq!(crossed_out, [true, false, false, false]);
     }
 
     #[test]

@@ -3,10 +3,10 @@
 use anstyle::Style;
 use unicode_width::UnicodeWidthStr;
 
-use super::{BOLD, DIM, LISTED, PLAIN, Screen, screen::fit, some, style};
+use super::{BOLD, DIM, MAX_NAMED, PLAIN, Screen, screen::fit, some, style};
 use crate::{
     model::{FieldEdit, Finding, Report, Write},
-    outputs::words::{self, Tone},
+    outputs::{advice, headline::Tone, words},
 };
 
 /// Enough to show a value go and come back. The page and JSON have more.
@@ -24,17 +24,18 @@ pub fn in_full(screen: &mut Screen, finding: &Finding, report: &Report) {
     let lasted = words::duration(finding.last_seen.seconds_since(finding.first_seen));
     let ending = if finding.active { String::new() } else { format!("; was {}", finding.severity) };
     let replaced = words::predecessors(finding, report).map(|earlier| format!("{} {}", earlier.kind, earlier.id));
-    let (now, fix) = words::advice(finding);
     let rows = [
         ("Such as", vec![some(finding.examples.iter().map(words::object_name).collect())]),
+        ("Across", vec![namespaces(finding)]),
         ("Fields", vec![some(finding.fields.iter().map(ToString::to_string).collect())]),
         ("Culprits", vec![words::parties(&finding.culprits)]),
         ("Victims", vec![words::parties(&finding.victims)]),
+        ("Cost", vec![finding.cost.in_words()]),
         ("Writes", last_writes(finding)),
         ("Seen", vec![format!("for {lasted} from {}; id {}{ending}", words::moment(finding.first_seen), finding.id)]),
         ("Replaces", vec![some(replaced.collect())]),
-        (if finding.active { "Do now" } else { "Next time" }, vec![now.into()]),
-        ("Code fix", vec![fix]),
+        (if finding.active { "Do now" } else { "Next time" }, vec![advice::as_text(&advice::now(finding))]),
+        ("Code fix", vec![advice::as_text(&advice::for_the_author(finding))]),
     ];
     for (label, lines) in rows {
         for (index, line) in lines.iter().filter(|line| !line.is_empty()).enumerate() {
@@ -42,6 +43,14 @@ pub fn in_full(screen: &mut Screen, finding: &Finding, report: &Report) {
         }
     }
     screen.blank();
+}
+
+/// Nothing where the finding's title names the only one.
+fn namespaces(finding: &Finding) -> String {
+    if finding.namespaces.len() < 2 {
+        return String::new();
+    }
+    format!("namespaces {}", words::some(&finding.namespaces, MAX_NAMED))
 }
 
 /// Those that changed the finding's first field, if any did.
@@ -72,7 +81,7 @@ pub fn recap(screen: &mut Screen, findings: &[&Finding]) {
     if findings.len() < 2 {
         return;
     }
-    let (listed, rest) = findings.split_at(findings.len().min(LISTED));
+    let (listed, rest) = findings.split_at(findings.len().min(MAX_NAMED));
     let column = listed.iter().map(|finding| finding.controller.width()).max().unwrap_or(0).min(screen.width / 3);
     let room = screen.width - column - 12;
     let long = |finding: &Finding| format!("{} on {}", finding.kind, words::subject(finding));

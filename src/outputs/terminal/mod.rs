@@ -1,34 +1,33 @@
 //! Reports, writes and verdicts as text for people.
 
+mod activity;
+mod explain;
 mod finding;
 mod screen;
+mod table;
 
 use anstyle::{AnsiColor, Style};
-use unicode_width::UnicodeWidthStr;
 
 use super::{
-    Verdict, printable,
-    words::{self, NOT_MEASURED, Tone},
+    headline::{self, Tone},
+    words,
 };
-use crate::model::{ControllerRow, Report, Severity, Source, WatchHealth, Write};
+use crate::model::{CoverageState, Report, Severity, WatchHealth};
+pub use explain::{verdict, write};
 pub use screen::Screen;
-use screen::fit;
 
 const PLAIN: Style = Style::new();
 const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 
 /// Names shown of a longer list. JSON has them all.
-const LISTED: usize = 8;
-
-/// The least that the table leaves for a controller's name, before it gives way to a list.
-const NAME_COLUMNS: usize = 16;
+const MAX_NAMED: usize = 8;
 
 fn style(tone: Tone) -> Style {
     let colour = match tone {
         Tone::Calm => AnsiColor::Green,
         Tone::Found(Severity::Info) => AnsiColor::Cyan,
-        Tone::Blind | Tone::Found(Severity::Warning) => AnsiColor::Yellow,
+        Tone::Doubtful | Tone::Found(Severity::Warning) => AnsiColor::Yellow,
         Tone::Found(Severity::Critical) => AnsiColor::Red,
     };
     colour.on_default().bold()
@@ -40,96 +39,34 @@ pub fn report(mut screen: Screen, report: &Report) -> String {
     for each in &incidents {
         finding::in_full(&mut screen, each, report);
     }
-    controllers(&mut screen, &report.controllers);
-    coverage(&mut screen, report);
+    activity::busiest(&mut screen, report);
+    table::controllers(&mut screen, &report.controllers);
+    not_seen(&mut screen, report);
     finding::recap(&mut screen, &incidents);
-    let headline = words::headline(report, false);
+    let headline = headline::headline(report);
     screen.paragraph((PLAIN, ""), (style(headline.tone), &format!("{}.", headline.verdict)));
-    screen.paragraph((DIM, "Seen: "), (PLAIN, &format!("{}.", headline.scope)));
-    screen.finish()
-}
-
-pub fn write(mut screen: Screen, write: &Write) -> String {
-    let time = words::time(write.time, "%T%.3f  ");
-    screen.paragraph((DIM, &time), (PLAIN, &format!("{}  {}", write.writer, words::details(write).join("; "))));
-    screen.finish()
-}
-
-pub fn verdict(mut screen: Screen, verdict: &Verdict, report: &Report) -> String {
-    screen.blank();
-    for each in verdict.findings.iter().filter(|finding| finding.superseded_by.is_none()) {
-        finding::in_full(&mut screen, each, report);
+    screen.paragraph((DIM, "Seen: "), (PLAIN, &format!("{}.", headline::scope(report))));
+    let coverage = report.coverage_verdict();
+    if coverage.state != CoverageState::Full {
+        screen.paragraph((DIM, "Coverage: "), (PLAIN, &format!("{}: {}.", coverage.state, coverage.gaps.join("; "))));
     }
-    let worst = verdict.findings.iter().filter(|finding| finding.active).max_by_key(|finding| finding.severity);
-    let (tone, opinion) = match worst {
-        Some(worst) => (Tone::Found(worst.severity), format!("{} {}", worst.severity, words::diagnosis(worst))),
-        None if words::headline(report, false).tone == Tone::Blind => {
-            (Tone::Blind, "cannot tell, since it could not be watched throughout".into())
-        }
-        None => (Tone::Calm, "nothing wrong; a slow loop takes a longer watch to show".into()),
-    };
-    let (object, writes) = (words::object(verdict.object), words::count(verdict.writes, "write"));
-    screen.paragraph((BOLD, "Verdict: "), (style(tone), &format!("{object}, {writes}: {opinion}.")));
-    screen.paragraph((DIM, "Seen:    "), (PLAIN, &format!("{}.", words::scope(report))));
     screen.finish()
 }
 
 fn some(names: Vec<String>) -> String {
-    words::some(names, LISTED)
+    words::some(names, MAX_NAMED)
 }
 
-fn measure(count: Option<u64>, source: Option<Source>) -> String {
-    match (count.map(words::number), source) {
-        (None, _) => NOT_MEASURED.into(),
-        (Some(count), None) => count,
-        (Some(count), Some(source)) => format!("{count} ({source})"),
-    }
-}
-
-fn controllers(screen: &mut Screen, controllers: &[ControllerRow]) {
-    if controllers.is_empty() {
-        return;
-    }
-    let cells = |row: &ControllerRow| {
-        let conflicts = measure(row.conflicts, row.conflicts_source);
-        let errors = measure(row.reconcile_errors, row.reconcile_errors_source);
-        [printable(&row.controller), measure(row.bumps, None), conflicts, errors]
-    };
-    let header = ["CONTROLLER", "BUMPS", "CONFLICTS", "ERRORS"].map(String::from);
-    let rows: Vec<_> = [header].into_iter().chain(controllers.iter().map(cells)).collect();
-    let widths = [0, 1, 2, 3].map(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
-    let room = screen.width.saturating_sub(widths[1..].iter().map(|width| width + 2).sum());
-    for (index, [name, bumps, conflicts, errors]) in rows.iter().enumerate() {
-        if room >= NAME_COLUMNS.min(widths[0]) {
-            let cell = |text: &str, column: usize| {
-                let style = if index == 0 {
-                    BOLD
-                } else if text == NOT_MEASURED {
-                    DIM
-                } else {
-                    PLAIN
-                };
-                (
-                    style,
-                    if column == 0 { fit(text, widths[0].min(room)) } else { format!("  {text:>0$}", widths[column]) },
-                )
-            };
-            let cells = [cell(name, 0), cell(bumps, 1), cell(conflicts, 2), cell(errors, 3)];
-            screen.line(&cells.each_ref().map(|(style, text)| (*style, text.as_str())));
-        } else if index > 0 {
-            screen.paragraph((PLAIN, ""), (BOLD, name));
-            screen.paragraph((PLAIN, "  "), (PLAIN, &format!("bumps {bumps}, conflicts {conflicts}, errors {errors}")));
+fn not_seen(screen: &mut Screen, report: &Report) {
+    let mut notes = Vec::new();
+    for (label, state) in [("Forbidden", WatchHealth::Forbidden), ("Failing", WatchHealth::Error)] {
+        let names = words::resources(report, state);
+        if !names.is_empty() {
+            notes.push(format!("{label}: {}", some(names)));
         }
     }
-    screen.blank();
-}
-
-fn coverage(screen: &mut Screen, report: &Report) {
-    let unwatched = [("Forbidden", WatchHealth::Forbidden), ("Failing", WatchHealth::Error)].map(|(label, state)| {
-        Some(words::resources(report, state)).filter(|names| !names.is_empty()).map(|n| format!("{label}: {}", some(n)))
-    });
-    let hints = report.coverage.hints.iter().cloned();
-    let notes: Vec<_> = unwatched.into_iter().flatten().chain(hints).chain(words::omissions(report)).collect();
+    notes.extend(report.coverage.hints.iter().cloned());
+    notes.extend(words::omissions(report));
     if !notes.is_empty() {
         screen.line(&[(BOLD, "NOT SEEN")]);
         notes.iter().for_each(|note| screen.paragraph((DIM, "- "), (PLAIN, note)));
@@ -139,10 +76,16 @@ fn coverage(screen: &mut Screen, report: &Report) {
 
 #[cfg(test)]
 mod tests {
-    use super::{super::examples, *};
+    use unicode_width::UnicodeWidthStr;
+
+    use super::*;
+    use crate::{
+        model::{ControllerRow, Finding},
+        outputs::{examples, printable},
+    };
 
     #[test]
-    fn a_report_gives_findings_then_controllers_then_coverage() {
+    fn a_report_gives_findings_then_activities_then_controllers_then_coverage() {
         let expected = "\
 CRITICAL    field_fight (rivals)  deployments.apps shop/web
             argocd-controller sets 2 and the autoscaler sets 5: 19 round trips
@@ -150,6 +93,8 @@ CRITICAL    field_fight (rivals)  deployments.apps shop/web
   Fields    .spec.replicas
   Culprits  argocd-controller, kube-controller-manager (hpa)
   Victims   kube-scheduler
+  Cost      one request every 8 s, about 1.5 MB an hour into etcd, 36 pods
+            destroyed
   Writes    04:03:50  argocd-controller  5 -> 2
             04:04:05  kube-controller-manager  2 -> 5
   Seen      for 4 min from 2026-03-01 04:00:03 UTC; id 5c1e9a07d2b4f681
@@ -157,15 +102,21 @@ CRITICAL    field_fight (rivals)  deployments.apps shop/web
             manifest.
   Code fix  Leave it unset.
 
-CONTROLLER         BUMPS   CONFLICTS        ERRORS
-argocd-controller  1,900  3 (events)  not measured
+BUSIEST ACTIVITIES
+healthy     grant-broker rewrites .status.message of grants shop/* (40 objects)
+            timer: Each is written every 8 s, as .spec.interval asks.
+            Cost: 5.0 requests a second, about 22 MB an hour into etcd.
+
+CONTROLLER         BUMPS  STORED   CONFLICTS        ERRORS
+argocd-controller  1,900  5.9 MB  3 (events)  not measured
 
 NOT SEEN
 - Forbidden: widgets.example.org
 - Add example.org to `rbac.apiGroups`.
 
 1 finding: 1 critical.
-Seen: 5 min of watch, events; 1 resource watched, 1 not watched.
+Seen: 5 min of watch, events; 1 resource watched, 1 not watched; left out:
+      Secrets.
 ";
         assert_eq!(report(Screen::new(80, false), &examples::report()), expected);
     }
@@ -177,7 +128,10 @@ Seen: 5 min of watch, events; 1 resource watched, 1 not watched.
         hostile.controllers[0].controller = name.as_str().into();
         hostile.findings[0].object.name = name.as_str().into();
         hostile.findings[0].controller = name.as_str().into();
-        hostile.findings[0].advice = format!("`kubectl get {name}`");
+        hostile.findings[0].advice_parts.now = format!("`kubectl get {name}`");
+        hostile.findings[0].commands = vec![format!("kubectl get {name}")];
+        hostile.activities[0].party.controller = name.as_str().into();
+        hostile.activities[0].explanation = name.clone();
         hostile.findings[0].summary = name;
         hostile.findings.push(hostile.findings[0].clone());
         for width in 30..130 {
@@ -209,19 +163,23 @@ Seen: 5 min of watch, events; 1 resource watched, 1 not watched.
     }
 
     #[test]
-    fn a_write_is_one_line() {
-        let line = write(Screen::new(80, false), &examples::fight().evidence[0]);
-        assert_eq!(line, "04:03:20.000  argocd-controller  .spec.replicas: 5 -> 2\n");
+    fn a_gap_in_coverage_is_told_beside_findings_too() {
+        let text = report(Screen::new(80, false), &Report { until: Some(examples::at(7.0)), ..examples::report() });
+        assert!(text.ends_with("Coverage: partial: only 7 s were watched, and a loop takes 30 s to show.\n"), "{text}");
     }
 
     #[test]
-    fn a_verdict_names_the_fault_or_admits_blindness() {
-        let fight = examples::fight();
-        let text = |findings, report: &Report| {
-            verdict(Screen::new(200, false), &Verdict { object: &fight.object, writes: 4, findings }, report)
-        };
-        assert!(text(vec![&fight], &examples::report()).contains("shop/web, 4 writes: critical field_fight (rivals)."));
-        assert!(text(vec![], &examples::report()).contains("4 writes: nothing wrong"));
-        assert!(text(vec![], &Report::default()).contains("4 writes: cannot tell"));
+    fn by_cost_few_large_writes_come_before_many_small_ones() {
+        let mut sorted = examples::report();
+        let small = sorted.controllers[0].clone();
+        let large =
+            ControllerRow { controller: "indexer".into(), bumps: Some(90), stored_bytes: Some(27_000_000), ..small };
+        sorted.controllers.push(large);
+        let mut storm = Finding { severity: Severity::Warning, ..examples::fight() };
+        storm.cost.bytes_per_second = 1_200_000;
+        sorted.findings.push(storm);
+        sorted.sort_by_cost();
+        let text = report(Screen::new(80, false), &sorted);
+        assert!(text.starts_with("WARNING") && text.contains("ERRORS\nindexer "), "{text}");
     }
 }

@@ -17,6 +17,7 @@ use crate::{
     model::{Report, Snapshot},
     net::{Peer, Reloading, Response, Security, text},
     outputs::{
+        json::ReportJson,
         metrics::{self, Metrics, Scraper},
         page,
     },
@@ -138,10 +139,10 @@ impl Routes {
 
 fn content(path: &str, snapshot: &Snapshot, demo: bool) -> Content {
     if path == REPORT {
-        let json = serde_json::to_vec(&snapshot.report).expect("a report has only text for keys");
+        let json = serde_json::to_vec(&ReportJson::from(&*snapshot.report)).expect("a report has only text for keys");
         return Content::new("application/json", json);
     }
-    match page::render(path, snapshot, demo) {
+    match page::render(path, &snapshot.report, demo) {
         Ok(page) => Content::new(page::MEDIA_TYPE, page),
         Err(page) => Content::new(page::MEDIA_TYPE, page).with_status(StatusCode::NOT_FOUND),
     }

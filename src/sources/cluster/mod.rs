@@ -22,6 +22,7 @@ mod shared;
 mod status;
 mod stream;
 mod supervisor;
+mod version;
 mod watcher;
 
 use std::{convert::Infallible, sync::Arc, time::Instant};

@@ -1,7 +1,9 @@
 //! Which part of the cluster is watched.
 
+use std::collections::BTreeSet;
+
 use super::discovery::{Catalog, Served};
-use crate::model::{Name, ObjectRef, Resource, ResourceFilter};
+use crate::model::{LeftOut, Name, ObjectRef, Resource, ResourceFilter};
 
 /// The same objects under a second name, and the name that we watch.
 const SECOND_NAMES: [(&str, &str); 3] = [
@@ -68,6 +70,18 @@ impl Scope {
         catalog.resources.iter().filter(once).filter_map(|served| self.target(served))
     }
 
+    /// What the flags and the config file keep from being watched.
+    pub fn left_out(&self, catalog: &Catalog) -> LeftOut {
+        let unfiltered = Self { filter: ResourceFilter::default(), ..self.clone() };
+        let watched: BTreeSet<_> = self.targets(catalog).map(|target| target.resource).collect();
+        let possible: BTreeSet<_> = unfiltered.targets(catalog).map(|target| target.resource).collect();
+        LeftOut {
+            secrets: !self.secrets,
+            excluded_resources: possible.difference(&watched).cloned().collect(),
+            outside_namespace: self.namespace.as_deref().map(Name::from),
+        }
+    }
+
     fn target(&self, served: &Served) -> Option<Target> {
         let resource = &served.resource;
         let in_focus = self.focus.as_ref().is_some_and(|focus| focus.resource == *resource);
@@ -104,6 +118,24 @@ mod tests {
         let filter = ResourceFilter { include: vec![Glob("secrets".into())], exclude: Vec::new() };
         assert!(urls(Scope { filter: filter.clone(), ..Scope::default() }).is_empty());
         assert_eq!(urls(Scope { filter, secrets: true, ..Scope::default() }), ["/api/v1/secrets?"]);
+    }
+
+    #[test]
+    fn what_is_left_out_is_named_once() {
+        let catalog = Catalog::from_lines(&[
+            "v1 secrets Secret",
+            "v1 pods Pod",
+            "v1 events Event",
+            "events.k8s.io/v1 events Event",
+        ]);
+        let filter = ResourceFilter { include: vec![Glob("pods".into())], exclude: Vec::new() };
+        let scope = Scope { filter, namespace: Some("shop".into()), ..Scope::default() };
+        let expected = LeftOut {
+            secrets: true,
+            excluded_resources: vec!["events".into()],
+            outside_namespace: Some("shop".into()),
+        };
+        assert_eq!(scope.left_out(&catalog), expected);
     }
 
     #[test]

@@ -21,9 +21,10 @@ use super::{
     scope::{Scope, Target},
     shared::Shared,
     status::Phase,
+    version::ServerVersion,
     watcher::Watcher,
 };
-use crate::model::{Resource, WatchState};
+use crate::model::{ClusterInfo, Resource, WatchState};
 
 /// Discovery runs when a CRD changes or a watch meets a 404, and for those who may not watch CRDs, on a timer.
 /// Both pauses are per request: an unchanged answer takes two, or before 1.27 one for each group and version.
@@ -73,12 +74,16 @@ impl Supervisor {
     pub async fn run(mut self) -> Result<Infallible> {
         let mut discovery = Discovery::new(self.shared.api.clone());
         let (mut backoff, mut in_vain, mut has_answered) = (BACKOFF, IN_VAIN, false);
+        let mut version = ServerVersion::default();
         loop {
             let began = Instant::now();
             match discovery.run().await {
                 Ok(catalog) => {
                     has_answered = true;
                     backoff.reset();
+                    let left_out = self.scope.left_out(&catalog);
+                    let kubernetes_version = version.get(&self.shared.api).await;
+                    self.shared.sink.describe_cluster(ClusterInfo { kubernetes_version, left_out }).await;
                     if self.follow(catalog).await? {
                         in_vain.reset();
                     }
