@@ -24,7 +24,7 @@ const STEP: Duration = Duration::from_millis(100);
 
 /// See it work without a cluster
 ///
-/// Plays recordings of six incidents and of healthy traffic through the real engine, prints the findings, and serves
+/// Plays recordings of seven incidents and of healthy traffic through the real engine, prints the findings, and serves
 /// the page and /metrics until you stop it.
 #[derive(Args)]
 #[command(after_help = "Examples:
@@ -105,7 +105,7 @@ mod tests {
     }
 
     #[test]
-    fn through_the_repeats_the_six_incidents_stay_and_nothing_else_is_found() {
+    fn through_the_repeats_the_seven_incidents_stay_and_nothing_else_is_found() {
         let mut now = Time::parse("2031-12-31T23:58:00Z").unwrap();
         let (mut demo, mut engine) = (Demo::new(now).unwrap(), crate::cli::new_engine(Settings::default()));
         let (mut played, mut counted) = (demo.start(), 0);
@@ -120,6 +120,7 @@ mod tests {
                 ("cluster-api", Kind::FieldFight, true),
                 ("network", Kind::DegradedByConflict, true),
                 ("target", Kind::ConflictLoop, true),
+                ("tls", Kind::ReadStorm, true),
                 ("virt-operator-lock", Kind::StuckLock, true),
                 ("web", Kind::FieldFight, true),
                 ("worker-0", Kind::HotLoop, true),

@@ -60,7 +60,7 @@ def test_the_installed_binary_runs_the_demo_and_serves(route, source, tmp_path, 
 
     with Exporter(tmp_path, ["demo"]) as demo:
         demo.wait_ready()
-        assert len(demo.warnings(active=True)) == 6
+        assert len(demo.warnings(active=True)) == 7
 
     api.create(objects.config_map(namespace, "settings"))
     exporter = serve("-n", namespace)

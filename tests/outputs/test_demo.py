@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 import pytest
 from support import REPOSITORY, Exporter, eventually, http, run, run_cli
 
-INCIDENTS = {"worker-0", "network", "virt-operator-lock", "cluster-api", "target", "web"}
+INCIDENTS = {"worker-0", "network", "virt-operator-lock", "cluster-api", "target", "web", "tls"}
 
 
-def test_the_six_incidents_are_found_at_once_and_the_healthy_traffic_is_not(demo):
+def test_the_seven_incidents_are_found_at_once_and_the_healthy_traffic_is_not(demo):
     assert sorted(finding["object"]["name"] for finding in demo.warnings(active=True)) == sorted(INCIDENTS)
 
 
@@ -26,7 +26,16 @@ def test_it_plays_in_the_present(demo):
 
 
 @pytest.mark.parametrize(
-    "metric", ["resource_version_bumps", "conflicts", "reconcile_errors", "write_requests", "observations"]
+    "metric",
+    [
+        "resource_version_bumps",
+        "stored_bytes",
+        "conflicts",
+        "reconcile_errors",
+        "write_requests",
+        "read_requests",
+        "observations",
+    ],
 )
 def test_counters_keep_moving(demo, metric):
     before = demo.metrics().total(f"hotloop_{metric}_total")

@@ -35,13 +35,14 @@ macro_rules! story {
     };
 }
 
-const STORIES: [Story; 8] = [
+const STORIES: [Story; 9] = [
     story!("backoff-loop", None, 1811..2811, 2400),
     story!("degraded-by-conflict", None, 62..1748, 1740),
     story!("evicted-leader", None, 30..60, 420),
     story!("shared-status", Some("cluster-capi-operator"), 2..90, 90),
     story!("stale-retry", None, 5..241, 240),
     story!("gitops-autoscaler", None, 58..88, 180),
+    story!("get-storm", None, 2..22, 300),
     // Healthy, and busier than most of the faults.
     story!("heartbeats", None, 30..90, 180),
     story!("absorbed-conflicts", None, 20..550, 540),

@@ -71,7 +71,7 @@ impl Recording {
 fn decode(line: &str) -> Result<Option<Observation>> {
     if line.contains("\"auditID\"") {
         let entry = audit::decode(line).context("an audit entry is malformed")?;
-        return Ok(entry.request.map(|write| Observation::Request(Box::new(write))));
+        return Ok(entry.request.map(|request| Observation::Request(Box::new(request))));
     }
     let line =
         watch::decode(&Bytes::copy_from_slice(line.as_bytes()), None).map_err(|why| anyhow!("a line is {why}"))?;
