@@ -22,9 +22,11 @@ class Relay:
         self._ends: set[asyncio.StreamWriter] = set()
         self._dead: set[asyncio.StreamWriter] = set()
         self._loop = asyncio.new_event_loop()
-        self._server = self._loop.run_until_complete(asyncio.start_server(self._connect, "127.0.0.1", port))
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
+        # On its own thread from the start, since a browser's event loop may be running on this one.
+        listening = asyncio.start_server(self._connect, "127.0.0.1", port)
+        self._server = asyncio.run_coroutine_threadsafe(listening, self._loop).result()
 
     def cut(self) -> None:
         """Resets the open connections."""

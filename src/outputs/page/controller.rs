@@ -43,11 +43,11 @@ pub fn page(layout: &Layout, name: &str, report: &Report) -> Option<String> {
             section #findings { h2 { "Findings" } (finding_list::list(layout, &findings, report)) }
         }
         section #activities { h2 { "Activities" } (activities::list(layout, &own, report)) }
-        (section("Stored writes", &["Resource", "What changed", "Stored"], stored_writes(name, report), report))
-        (section("Write requests", &["Resource", "Reconciler", "Result"], write_requests(name, report), report))
-        (section("Reads", &["Resource", "Verb", "Result"], reads(name, report), report))
-        (section("Conflicts", &["Resource", "Reconciler", "Reason", "Source"], conflicts(name, report), report))
-        (section("Reconcile errors", &["Reconciler", "Source"], errors(name, report), report))
+        (section("Stored writes", "write", &["Resource", "What changed", "Stored"], stored_writes(name, report), report))
+        (section("Write requests", "request", &["Resource", "Reconciler", "Result"], write_requests(name, report), report))
+        (section("Reads", "read", &["Resource", "Verb", "Result"], reads(name, report), report))
+        (section("Conflicts", "conflict", &["Resource", "Reconciler", "Reason", "Source"], conflicts(name, report), report))
+        (section("Reconcile errors", "error", &["Reconciler", "Source"], errors(name, report), report))
     };
     Some(layout.live(name, main))
 }
@@ -140,17 +140,17 @@ fn errors(name: &str, report: &Report) -> Vec<Row> {
 }
 
 /// Nothing if nothing was counted: the totals tell 0 from not measured.
-fn section(title: &str, headings: &[&str], mut rows: Vec<Row>, report: &Report) -> Markup {
+fn section(title: &str, noun: &str, headings: &[&str], mut rows: Vec<Row>, report: &Report) -> Markup {
     rows.retain(|row| row.count > 0);
     rows.sort_by_key(|row| std::cmp::Reverse(row.count));
     let seconds = report.since.zip(report.until).map_or(0.0, |(since, until)| until.seconds_since(since));
     let table = html! {
         table .stacked {
-            thead { tr { @for heading in headings { th { (heading) } } th .number { "Count" } th .number { "On average" } } }
+            thead { tr { @for heading in headings { th { (heading) } } th .number { "Count" } th .number { "Average since the start" } } }
             tbody { @for row in rows.iter().take(MAX_ROWS) { tr {
                 @for (heading, label) in headings.iter().zip(&row.labels) { td data-label=(heading) { (label) } }
                 td .number data-label="Count" { (words::number(row.count)) }
-                td .number data-label="On average" { (amounts::rate(row.count as f64 / seconds.max(1.0), "time")) }
+                td .number data-label="Average" { (amounts::rate(row.count as f64 / seconds.max(1.0), noun)) }
             } } }
         }
     };

@@ -152,7 +152,7 @@ mod tests {
             assert!(html.contains(&format!("<section id=\"{id}\"")), "{id}");
         }
         assert!(html.contains("At fault in 1 active finding.") && !html.contains("grant-broker"));
-        assert!(html.contains("6.3 times a second") && html.contains("5.9 MB"));
+        assert!(html.contains("6.3 writes a second") && html.contains("5.9 MB"));
         let victim = page("/controllers/kube-scheduler", examples::report());
         assert!(
             victim.contains("No active finding blames it. It only reacts in 1 finding.") && !victim.contains("<table")
