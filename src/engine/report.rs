@@ -7,7 +7,9 @@ use super::{
     stats::{NAMED_IN_A_HINT, Stats},
     writers::Expectation,
 };
-use crate::model::{Controller, Counters, Inventory, ObjectRef, REPORT_VERSION, Report, Resource, RunState, Source, amounts};
+use crate::model::{
+    Controller, Counters, Inventory, ObjectRef, REPORT_VERSION, Report, Resource, RunState, Source, amounts,
+};
 
 const BUSIEST_OBJECTS: usize = 20;
 

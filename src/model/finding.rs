@@ -78,6 +78,9 @@ pub struct Finding {
     pub culprits: Vec<Party>,
     pub victims: Vec<Party>,
     pub first_seen: Time,
+    /// `first_seen`, unless it was resolved and has come back: then when it came back.
+    #[serde(skip)]
+    pub running_since: Time,
     pub detected_at: Time,
     pub last_seen: Time,
     pub summary: String,

@@ -37,6 +37,7 @@ pub fn fight() -> Finding {
         controller: "argocd-controller".into(),
         victims: vec![party("kube-scheduler", None)],
         first_seen: at(3.0),
+        running_since: at(3.0),
         detected_at: at(51.0),
         last_seen: at(270.0),
         summary: "argocd-controller sets 2 and the autoscaler sets 5: 19 round trips in 5 min.".into(),

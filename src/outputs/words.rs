@@ -78,6 +78,11 @@ pub fn state(finding: &Finding) -> &'static str {
     }
 }
 
+/// The evidence is brought up to date more often than the verdict is.
+pub fn last_seen(finding: &Finding) -> Time {
+    finding.evidence.iter().map(|write| write.time).fold(finding.last_seen, Time::max)
+}
+
 /// One finding for each incident. A superseded one was not resolved: its successor tells the rest.
 pub fn incidents(report: &Report) -> impl Iterator<Item = &Finding> {
     report.findings.iter().filter(|finding| state(finding) != SUPERSEDED)

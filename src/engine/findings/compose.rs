@@ -132,6 +132,7 @@ pub fn compose(group: &[Member<'_>], effects: &[&Symptom], state: &State) -> Fin
             " Many programs write as \"{default}\": look for the one that works on {group} resources, or let the audit log name it."
         );
     }
+    let first_seen = group.iter().map(|(_, symptom)| symptom.run.first).fold(state.now, Time::min);
     Finding {
         id: String::new(),
         kind: lead.assessment.kind,
@@ -146,7 +147,8 @@ pub fn compose(group: &[Member<'_>], effects: &[&Symptom], state: &State) -> Fin
         chain: chain(group, effects, &culprits, state),
         culprits,
         victims,
-        first_seen: group.iter().map(|(_, symptom)| symptom.run.first).fold(state.now, Time::min),
+        first_seen,
+        running_since: first_seen,
         detected_at: state.now,
         last_seen: group.iter().map(|(_, symptom)| symptom.run.last).max().unwrap_or(state.now),
         summary: summary(message.summary, &lead.assessment, &total, &refusals, objects),

@@ -186,6 +186,12 @@ impl FindingStore {
                 return None;
             }
             finding.first_seen = finding.first_seen.min(known.first_seen);
+            if known.active {
+                finding.running_since = known.running_since;
+            } else if finding.running_since <= known.last_seen {
+                // Its evidence reaches back into the earlier run, so only the return itself can be dated.
+                finding.running_since = finding.detected_at.min(finding.last_seen);
+            }
             if has_warned || finding.severity == Severity::Info {
                 finding.detected_at = known.detected_at;
             }

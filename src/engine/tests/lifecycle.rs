@@ -74,6 +74,7 @@ fn a_recurrence_reopens_its_finding_and_another_run_gives_the_same_id() {
     assert_eq!(turning_points(&s, &Play::default()).len(), 3);
     let [finding] = &s.report().findings[..] else { panic!() };
     assert!(finding.active);
+    assert!(finding.running_since.seconds_since(finding.first_seen) > 390.0, "its quiet gap is no running time");
     assert_eq!(finding.id, faults::a_time_inside_a_message(2).report().findings[0].id);
 }
 

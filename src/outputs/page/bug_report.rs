@@ -24,7 +24,7 @@ pub fn markdown(finding: &Finding, report: &Report) -> String {
         ("Only reacting", parties(&finding.victims)),
         ("Cost", finding.cost.in_words()),
         ("Kubernetes", version.unwrap_or_default()),
-        ("Seen", format!("{} to {}", words::moment(finding.first_seen), words::moment(finding.last_seen))),
+        ("Seen", format!("{} to {}", words::moment(finding.first_seen), words::moment(words::last_seen(finding)))),
     ];
     let facts = facts.iter().filter(|(_, fact)| !fact.is_empty()).map(|(label, fact)| format!("- **{label}:** {fact}"));
     let sources = words::list(report.sources.iter().map(ToString::to_string));

@@ -69,7 +69,8 @@ pub fn footnote(report: &Report) -> Markup {
     html! {
         p .muted {
             @if let Some(since) = report.since { "Counted since " (words::moment(since)) ". " }
-            "A bump is a stored write, and many are no fault. Counts from Events, and errors from the audit log, "
+            "A bump is a stored write, and many are no fault. A deletion names no writer, so it counts under unknown. "
+            "Counts from Events, and errors from the audit log, "
             "are lower bounds."
         }
     }

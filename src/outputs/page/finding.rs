@@ -71,7 +71,8 @@ fn facts(finding: &Finding, report: &Report) -> Markup {
         dl .card {
             dt { "First seen" } dd { (words::moment(finding.first_seen)) }
             dt { "Detected" } dd { (words::moment(finding.detected_at)) }
-            dt { "Last seen" } dd { (words::moment(finding.last_seen)) }
+            @if finding.running_since > finding.detected_at { dt { "Came back" } dd { (words::moment(finding.running_since)) } }
+            dt { "Last seen" } dd { (words::moment(words::last_seen(finding))) }
             @if !finding.active { dt { "Was" } dd { (finding.severity) } }
             @if !finding.reason.is_empty() { dt { "Reason" } dd { code { (finding.reason) } } }
             dt { "Id" } dd { code { (finding.id) } }

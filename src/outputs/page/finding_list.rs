@@ -64,8 +64,8 @@ fn keywords(finding: &Finding, report: &Report) -> String {
 fn age(finding: &Finding, report: &Report) -> String {
     let now = report.until.unwrap_or(finding.last_seen);
     if finding.active {
-        format!("for {}", words::duration(now.seconds_since(finding.first_seen)))
+        format!("for {}", words::duration(now.seconds_since(finding.running_since)))
     } else {
-        format!("{} ago", words::duration(now.seconds_since(finding.last_seen)))
+        format!("{} ago", words::duration(now.seconds_since(words::last_seen(finding))))
     }
 }

@@ -173,6 +173,15 @@ mod tests {
     }
 
     #[test]
+    fn a_recurrence_runs_from_its_return_and_was_last_seen_with_its_evidence() {
+        let back = Finding { running_since: examples::at(200.0), last_seen: examples::at(230.0), ..examples::fight() };
+        let report = Report { findings: vec![back], until: Some(examples::at(260.0)), ..examples::report() };
+        assert!(page("/", report.clone()).contains(">for 60 s<"));
+        let html = page(FINDING, report);
+        assert!(html.contains("Came back") && html.contains("Last seen</dt><dd>2026-03-01 04:04:05 UTC"));
+    }
+
+    #[test]
     fn links_lead_back_to_the_root_from_any_depth() {
         for (path, root) in [("/", "./"), ("/runbooks", "./"), (FINDING, "../"), ("/a/b/c", "../../")] {
             let html = render(path, &examples::report(), false).unwrap_or_else(|not_found| not_found);

@@ -5,7 +5,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::{BOLD, DIM, MAX_NAMED, PLAIN, Screen, screen::fit, some, style};
 use crate::{
-    model::{FieldEdit, Finding, Report, Write},
+    model::{FieldEdit, Finding, Kind, Report, Write},
     outputs::{advice, headline::Tone, words},
 };
 
@@ -21,7 +21,7 @@ pub fn in_full(screen: &mut Screen, finding: &Finding, report: &Report) {
     let (style, state) = state(finding, 12);
     screen.paragraph((style, &state), (BOLD, &format!("{}  {}", words::diagnosis(finding), words::subject(finding))));
     screen.paragraph((PLAIN, &" ".repeat(12)), (PLAIN, &finding.summary));
-    let lasted = words::duration(finding.last_seen.seconds_since(finding.first_seen));
+    let lasted = words::duration(words::last_seen(finding).seconds_since(finding.running_since));
     let ending = if finding.active { String::new() } else { format!("; was {}", finding.severity) };
     let replaced = words::predecessors(finding, report).map(|earlier| format!("{} {}", earlier.kind, earlier.id));
     let rows = [
@@ -31,8 +31,11 @@ pub fn in_full(screen: &mut Screen, finding: &Finding, report: &Report) {
         ("Culprits", vec![words::parties(&finding.culprits)]),
         ("Victims", vec![words::parties(&finding.victims)]),
         ("Cost", vec![finding.cost.in_words()]),
-        ("Writes", last_writes(finding)),
-        ("Seen", vec![format!("for {lasted} from {}; id {}{ending}", words::moment(finding.first_seen), finding.id)]),
+        (if finding.kind == Kind::ReadStorm { "Reads" } else { "Writes" }, last_writes(finding)),
+        (
+            "Seen",
+            vec![format!("for {lasted} from {}; id {}{ending}", words::moment(finding.running_since), finding.id)],
+        ),
         ("Replaces", vec![some(replaced.collect())]),
         (if finding.active { "Do now" } else { "Next time" }, vec![advice::as_text(&advice::now(finding))]),
         ("Code fix", vec![advice::as_text(&advice::for_the_author(finding))]),
