@@ -59,6 +59,10 @@ impl Engine {
 
     /// The input has ended: settles what was waiting for late audit entries.
     pub fn finish(&mut self) {
+        // Saved lists alone give a moment, and no period.
+        if self.stats.coverage.has_saved_objects && self.state.now > Time::default() {
+            self.stats.since.get_or_insert(self.state.now);
+        }
         self.diagnose(true);
     }
 

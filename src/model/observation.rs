@@ -69,7 +69,7 @@ impl fmt::Debug for RawObject {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Action {
     /// An item of a list: existing state, never a write.
     Listed,
@@ -78,6 +78,11 @@ pub enum Action {
     /// Also for input that does not tell additions from changes.
     Modified,
     Deleted,
+    /// An item of a list that someone saved. Nothing is known of it after the event's time.
+    Saved {
+        /// The last write that the object itself tells of.
+        written: Time,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -157,15 +162,24 @@ pub struct ApiRequest {
     pub user: Name,
     /// The pod that the token is bound to, in the ServiceAccount's namespace.
     pub pod: Option<Name>,
-    /// The user asked to act as someone else, so its account does not name the program.
-    pub is_impersonated: bool,
+    /// Whom the user asked to act as. Its account then does not name the program.
+    pub impersonated_user: Option<Name>,
     /// The configurations of the admission webhooks that changed the request.
     pub mutated_by: Vec<Name>,
     /// Of a read: a hash of its selectors, which tells one question from another.
     pub selector: u32,
     /// A list's second or later page.
     pub is_continued: bool,
+    /// The log has the URL's parameters. Without them, this may be a dry run or have a field manager of another name.
+    pub has_parameters: bool,
     pub outcome: Outcome,
+}
+
+impl ApiRequest {
+    /// A proxy acts for a person under that person's name, whereas a controller acts as a ServiceAccount.
+    pub fn impersonates_person(&self) -> bool {
+        self.impersonated_user.as_ref().is_some_and(|user| !user.starts_with("system:"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -85,6 +85,7 @@ pub fn scope(report: &Report) -> String {
             let sources = list(report.sources.iter().map(ToString::to_string));
             parts.push(format!("{} of {sources}", duration(until.seconds_since(since))));
         }
+        Some(_) if report.run.is_from_files => parts.push("saved objects at one moment".into()),
         _ => return "no input so far".into(),
     }
     let watched = count(report.count_resources(WatchHealth::Ok), "resource");

@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pytest
 import yaml
-from support import cloud
+from support import audit, cloud
 from support.saved import CONFLICTS, OPERATOR, analyze, diagnosis, row, sample, skipped
 
 POD = f"{OPERATOR}-7d9c5b6f48-x2x9z"
@@ -137,3 +137,21 @@ def test_a_record_of_several_lines_is_whole_in_an_export_with_the_newest_first(t
     path.write_text(json.dumps([grafana(line, None, time) for line, time in zip(lines, times, strict=True)][::-1]))
     counts = row(analyze(path))
     assert (counts["conflicts"], counts["reconcile_errors"]) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("impersonated", "is_person"), [("alice@example.org", True), ("system:serviceaccount:a:b", False)]
+)
+def test_a_person_behind_a_proxy_is_no_controller(tmp_path, impersonated, is_person):
+    entries = []
+    for second in range(600):
+        time = f"2026-03-01T10:{second // 60:02}:{second % 60:02}Z"
+        entries.append(
+            audit.conflict("access", "proxy")
+            | {"userAgent": "Go-http-client/2.0", "impersonatedUser": {"username": impersonated}}
+            | {"responseStatus": {"code": 422}, "requestReceivedTimestamp": time, "stageTimestamp": time}
+        )
+    (path := tmp_path / "audit.log").write_text(as_lines(entries))
+    report = analyze(path)
+    assert [finding["kind"] for finding in report["findings"]] == ([] if is_person else ["error_loop"])
+    assert ("proxy" in [row["controller"] for row in report["controllers"]]) != is_person

@@ -57,6 +57,8 @@ pub struct Assessment {
     pub times: Vec<Time>,
     /// How long the next occurrence may plausibly take.
     pub gap: f64,
+    /// How long its source may take to tell of that.
+    pub delay_seconds: f64,
     pub cost: Cost,
     /// While this is blind, a fault does not end.
     pub source: Source,
@@ -94,6 +96,7 @@ impl Assessment {
             run: Run::default(),
             times: Vec::new(),
             gap: 0.0,
+            delay_seconds: 0.0,
             cost: Cost::default(),
             source: Source::Watch,
             related: Vec::new(),
@@ -113,7 +116,7 @@ impl Assessment {
 
     /// How long it stays after its last occurrence.
     pub fn linger_seconds(&self) -> f64 {
-        let delay = if self.source == Source::Audit { AUDIT_BATCH_SECONDS } else { 0.0 };
+        let delay = if self.source == Source::Audit { self.delay_seconds.max(AUDIT_BATCH_SECONDS) } else { 0.0 };
         (LINGER_GAPS * self.gap).clamp(MIN_LINGER_SECONDS, MAX_LINGER_SECONDS) + delay
     }
 

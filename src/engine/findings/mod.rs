@@ -80,6 +80,7 @@ impl Findings {
                 assessment.run.last = assessment.run.last.plus_seconds(lateness);
             }
         }
+        assessment.delay_seconds = state.audit_join.expected_delay_seconds();
         let assessment = Arc::new(assessment);
         let has_changed = self.activities.put(subject, assessment.clone(), state.now);
         if has_changed {

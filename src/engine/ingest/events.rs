@@ -78,13 +78,23 @@ pub fn read(
         reporter: Reporter::Event(author),
         reconciler: names_a_loop.then(|| component.into()),
         subject,
-        since: earlier.map_or(seen.time, |(_, time)| time),
+        since: earlier.map_or_else(|| began(seen), |(_, time)| time),
+        is_saved: seen.saved_write.is_some(),
         time: seen.time,
         count: rise,
         failed,
         cause: FailureCause { reason: is_a_reason(reason).then(|| reason.into()), ..FailureCause::from(refused) },
         conflict,
     })
+}
+
+/// A saved Event tells of all that happened since its first occurrence.
+fn began(seen: &ObjectVersion<'_>) -> Time {
+    let first = first_text(seen.root, &[&["firstTimestamp"], &["deprecatedFirstTimestamp"], &["eventTime"]]);
+    match Time::parse(first) {
+        Some(first) if seen.saved_write.is_some() && first > Time::default() => first.min(seen.time),
+        _ => seen.time,
+    }
 }
 
 fn about(event: Node<'_>) -> Option<Node<'_>> {

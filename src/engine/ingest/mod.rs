@@ -6,6 +6,7 @@ mod objects;
 mod reports;
 mod requests;
 mod rewrites;
+mod saved;
 mod standing;
 
 use std::collections::VecDeque;
@@ -67,6 +68,8 @@ struct ObjectVersion<'v> {
     bytes: u32,
     /// False for an item of a list: we did not see the write that made it.
     is_witnessed: bool,
+    /// For an item of a saved list, when it was last written. `time` is then when the list was saved.
+    saved_write: Option<Time>,
 }
 
 impl ObjectVersion<'_> {
@@ -89,7 +92,7 @@ impl Ingest {
     }
 
     pub fn apply(&mut self, observation: Observation, state: &mut State, stats: &mut Stats) -> Vec<Subject> {
-        if let Some(time) = observation.time() {
+        if let Some(time) = observation.time().filter(|_| !saved::is_saved(&observation)) {
             let is_foreign = matches!(observation, Observation::Request(_) | Observation::Log(_));
             if !is_foreign || stats.since.is_none() || time.seconds_since(state.now) <= FOREIGN_CLOCK_SECONDS {
                 stats.since.get_or_insert(time);
@@ -127,7 +130,7 @@ impl Ingest {
         requests::release(self, &mut tables, is_last);
         reports::release(self, &mut tables, is_last);
         if is_due(&mut self.standing_checked, STANDING_SECONDS, now) || is_last {
-            standing::check(&mut tables);
+            standing::check(&mut tables, is_last);
         }
         if is_due(&mut self.join_swept, JOIN_SWEEP_SECONDS, now) {
             tables.state.audit_join.expire(now);

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ObjectVersion, Tables, events, lifecycle, reports::Report, rewrites, standing};
+use super::{ObjectVersion, Tables, events, lifecycle, reports::Report, rewrites, saved, standing};
 use crate::{
     engine::{
         object::{
@@ -30,7 +30,9 @@ const FIRST_LIST_SECONDS: f64 = 0.05;
 /// Returns what the object reports, if it is an Event.
 pub fn apply(tables: &mut Tables<'_>, event: &ObjectEvent) -> Option<Report> {
     let source = if event.resource.is_events() { Source::Events } else { Source::Watch };
-    tables.stats.coverage.count(source);
+    if source == Source::Events || !matches!(event.action, Action::Saved { .. }) {
+        tables.stats.coverage.count(source);
+    }
     read(tables, event).unwrap_or_else(|reason| {
         let place = match &event.line {
             Some((file, line)) => format!("{file}:{line}"),
@@ -57,7 +59,8 @@ fn read(tables: &mut Tables<'_>, event: &ObjectEvent) -> Result<Option<Report>, 
         uid: state.hasher.text(metadata.uid),
         version: metadata.version.parse().unwrap_or(0),
         bytes: event.object.0.len() as u32,
-        is_witnessed: event.action != Action::Listed,
+        is_witnessed: !matches!(event.action, Action::Listed | Action::Saved { .. }),
+        saved_write: if let Action::Saved { written } = event.action { Some(written) } else { None },
         metadata,
     };
     let known = state.objects.get(&seen.object);
@@ -71,11 +74,21 @@ fn read(tables: &mut Tables<'_>, event: &ObjectEvent) -> Result<Option<Report>, 
         return Ok(None);
     }
     // Files overlap, and a watch can replay.
-    if is_known && seen.is_witnessed && seen.version != 0 && seen.version <= known_version {
+    if is_known && event.action != Action::Listed && seen.version != 0 && seen.version <= known_version {
         return Ok(None);
     }
     let report = if is_the_same {
-        update(tables, &ObjectVersion { is_witnessed: event.action == Action::Modified, ..seen.clone() })
+        // Between two saved lists there was a write, unless a recording covers that time better.
+        let is_between_lists = seen.saved_write.is_some()
+            && !event.resource.is_events()
+            && tables.stats.coverage.recording_since.is_none();
+        if is_between_lists {
+            tables.stats.coverage.note_change_between_lists();
+        }
+        update(
+            tables,
+            &ObjectVersion { is_witnessed: event.action == Action::Modified || is_between_lists, ..seen.clone() },
+        )
     } else {
         if is_known {
             lifecycle::forget(tables, &seen.object, seen.time, true);
@@ -83,9 +96,12 @@ fn read(tables: &mut Tables<'_>, event: &ObjectEvent) -> Result<Option<Report>, 
         if tables.state.objects.len() >= MAX_OBJECTS {
             return Err(SkipReason::Overload);
         }
-        let is_new = is_known || was_just_created(tables, &seen, event.action);
+        let is_new = seen.saved_write.is_none() && (is_known || was_just_created(tables, &seen, event.action));
         add(tables, &seen, is_new)
     };
+    if let Some(written) = seen.saved_write.filter(|_| !event.resource.is_events()) {
+        saved::note(tables, &seen, written);
+    }
     if let Some(follower) = &mut tables.state.follower
         && follower.object == seen.object
     {
@@ -135,6 +151,10 @@ fn add(tables: &mut Tables<'_>, seen: &ObjectVersion<'_>, is_new: bool) -> Optio
         listing: 0,
     };
     state.objects.put(object, tracked);
+    if seen.saved_write.is_some() && object.resource.is_events() {
+        let writer = state.identity.unknown();
+        return events::read(tables, seen, &writer, None);
+    }
     if is_new {
         let creator = count_version(tables, seen, attribution::creator(seen.document), Change::Created);
         if object.resource.is_events() {
@@ -180,7 +200,9 @@ fn update(tables: &mut Tables<'_>, seen: &ObjectVersion<'_>) -> Option<Report> {
     let life = next_life(before, seen, &diff);
     tracked.life = life;
     let manager = attribution::writer(seen.document, (&old_stamps, &stamps), &diff, &state.hasher);
-    let writer = count_version(tables, seen, manager, diff.change);
+    let is_saved_event = seen.saved_write.is_some() && object.resource.is_events();
+    let writer =
+        if is_saved_event { state.identity.unknown() } else { count_version(tables, seen, manager, diff.change) };
     if object.resource.is_events() {
         return events::read(tables, seen, &writer, Some((old, before.changed)));
     }

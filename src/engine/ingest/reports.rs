@@ -30,6 +30,8 @@ pub struct Report {
     /// An Event tells of all that happened since its last version.
     pub since: Time,
     pub time: Time,
+    /// It is all that we will hear of that stretch of time.
+    pub is_saved: bool,
     pub count: u64,
     pub failed: bool,
     pub cause: FailureCause,
@@ -54,6 +56,7 @@ pub fn of_log(tables: &mut Tables<'_>, record: LogRecord) -> Report {
         reconciler: record.reconciler,
         since: record.time,
         time: record.time,
+        is_saved: false,
         count: 1,
         failed: record.reconcile_failed,
         cause: record.refused.into(),
@@ -100,7 +103,7 @@ fn is_audited(tables: &Tables<'_>, report: &Report) -> bool {
 fn apply(tables: &mut Tables<'_>, report: Report) {
     let state = &mut *tables.state;
     let party = Party { controller: report.controller(state), reconciler: report.reconciler };
-    let Report { reporter, subject, since, time, count, failed, cause, conflict, .. } = report;
+    let Report { reporter, subject, since, time, is_saved, count, failed, cause, conflict, .. } = report;
     let source = if matches!(reporter, Reporter::Log(_)) { Source::Logs } else { Source::Events };
     state.identity.note_spelling(&party.controller, time);
     if failed {
@@ -127,8 +130,10 @@ fn apply(tables: &mut Tables<'_>, report: Report) {
     if let Some(conflict) = conflict {
         // One conflict may be both logged and raised as an Event.
         if source == Source::Logs || attempts.reported_by == Source::Events || attempts.reported.is_empty() {
-            let attempt = Attempt { time, conflict: Some(conflict.reason), is_to_status: false, sent_version: 0 };
-            attempts.reported.note(attempt, &state.thresholds);
+            for time in if is_saved { spread(since, time, count) } else { vec![time] } {
+                let attempt = Attempt { time, conflict: Some(conflict.reason), is_to_status: false, sent_version: 0 };
+                attempts.reported.note(attempt, &state.thresholds);
+            }
             attempts.reported_by = source;
         }
         attempts.note_contested(&conflict);
@@ -137,6 +142,17 @@ fn apply(tables: &mut Tables<'_>, report: Report) {
         attempts.failures_mut(source, cause).note(since, time, count, &state.thresholds);
     }
     tables.changed.push(Subject::Attempts(party.controller, object));
+}
+
+/// The latest of `count` occurrences that are taken to lie evenly from `since` to `time`. Where they are too fast for
+/// that many to show how long they went on, they are thinned.
+fn spread(since: Time, time: Time, count: u64) -> Vec<Time> {
+    const MAX_TIMES: u64 = 64;
+    const MIN_SPAN_SECONDS: f64 = 300.0;
+    let seconds = time.seconds_since(since);
+    let times = count.min(MAX_TIMES);
+    let gap = (seconds / count as f64).max(seconds.min(MIN_SPAN_SECONDS) / times as f64);
+    (0..times).rev().map(|back| time.plus_seconds(-gap * back as f64)).collect()
 }
 
 /// A 409's text has no namespace.

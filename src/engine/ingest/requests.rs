@@ -34,6 +34,7 @@ pub fn take(ingest: &mut Ingest, tables: &mut Tables<'_>, request: Box<ApiReques
     tables.stats.coverage.count(Source::Audit);
     let lag = state.now.seconds_since(request.time).min(AUDIT_BATCH_SECONDS);
     state.audit_lag_seconds = state.audit_lag_seconds.max(lag);
+    state.audit_join.note_lateness(state.now.seconds_since(request.time), state.now);
     let writer = state.identity.of_request(&request);
     for (from, to) in state.identity.renames.drain(..) {
         tables.stats.counters.rename(&from, &to, request.time);
@@ -136,7 +137,8 @@ fn join(ingest: &mut Ingest, tables: &mut Tables<'_>, request: &ApiRequest, writ
     }
     let state = &*tables.state;
     let coverage = &tables.stats.coverage;
-    let Some(tracked) = state.objects.get(object) else {
+    // Without its parameters, a request that made no bump may be a dry run, or have made one under another name.
+    let Some(tracked) = state.objects.get(object).filter(|_| request.has_parameters || joined.stored) else {
         let is_noop = is_rewrite && resends_its_version(ingest, tables, request);
         return if is_noop { WriteResult::Noop } else { WriteResult::Ok };
     };

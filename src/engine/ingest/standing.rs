@@ -12,6 +12,7 @@ use crate::engine::{
     },
     writers::{Writer, attribution},
 };
+use crate::model::Time;
 
 /// `writer` is `None` if we did not see the write.
 pub fn read(tables: &mut Tables<'_>, seen: &ObjectVersion<'_>, writer: Option<&Arc<Writer>>, with_conditions: bool) {
@@ -26,13 +27,19 @@ pub fn read(tables: &mut Tables<'_>, seen: &ObjectVersion<'_>, writer: Option<&A
             let writer = responsible(state, seen, writer, &condition.steps_to("message"));
             bad.push((condition, writer));
         }
-        if state.degradations.note(object, *time, &bad) {
+        // What a saved object shows has been so since its last write, and is not known beyond its list's time.
+        let saved_write = seen.saved_write.filter(|written| !seen.is_witnessed && *written > Time::default());
+        if state.degradations.note(object, saved_write.unwrap_or(*time), &bad) {
             tables.changed.push(Subject::Degradation(object.clone()));
+        }
+        if saved_write.is_some() {
+            state.degradations.note(object, *time, &[]);
         }
     }
     let Some(record) = LockRecord::read(object, *root, metadata) else { return state.locks.remove(object) };
     let user = responsible(state, seen, writer, record.steps());
-    let write = LockWrite { record, user, time: *time, is_witnessed: seen.is_witnessed };
+    let write =
+        LockWrite { record, user, time: *time, is_witnessed: seen.is_witnessed, is_saved: seen.saved_write.is_some() };
     if state.locks.note(object, write, &state.objects, &state.workloads, &state.thresholds) {
         tables.stats.counters.leader_change(&object.namespace, &object.name, *time);
         tables.changed.push(Subject::Lock(object.clone()));
@@ -55,7 +62,7 @@ fn responsible(
 }
 
 /// Finds the conditions that are still bad and the locks that have no working holder.
-pub fn check(tables: &mut Tables<'_>) {
+pub fn check(tables: &mut Tables<'_>, is_last: bool) {
     let state = &mut *tables.state;
     let coverage = &tables.stats.coverage;
     let now = state.now;
@@ -66,6 +73,14 @@ pub fn check(tables: &mut Tables<'_>) {
     }
     let mut vacant = Vec::new();
     for (object, lock) in state.locks.0.iter_mut().filter(|(_, lock)| lock.exists) {
+        if lock.saved.is_some() {
+            // Its pods may be in a file that is still to come.
+            if is_last {
+                lock.vacancy = Vacancy::of_saved(object, lock, &state.objects, &state.workloads);
+                vacant.extend(lock.vacancy.is_some().then(|| object.clone()));
+            }
+            continue;
+        }
         if coverage.misses(&object.resource) || coverage.misses("pods") {
             // A lock that is not yet stuck gets its full time again once we can see.
             let vacant_seconds = lock.vacancy.as_ref().map_or(0.0, |vacancy| now.seconds_since(vacancy.since));

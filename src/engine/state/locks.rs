@@ -133,6 +133,8 @@ pub struct Lock {
     pub exists: bool,
     /// When we last saw it written, or could not have seen it.
     pub heard: Time,
+    /// When the list that it came in was saved, if that is the last we know of it.
+    pub saved: Option<Time>,
     pub seen_written: bool,
     pub seen_working: bool,
     /// Whether its latest holder has renewed it from a running pod. `None` if we have seen it do neither.
@@ -149,6 +151,7 @@ pub struct Lock {
 impl Lock {
     /// For how long it has not been renewed.
     pub fn silence(&self, now: Time) -> f64 {
+        let now = self.saved.unwrap_or(now);
         let heard = now.seconds_since(self.heard);
         // The holder's clock may differ from ours, so its word counts only until we have seen a write.
         match self.record.renewed {
@@ -179,6 +182,7 @@ pub struct LockWrite {
     pub time: Time,
     /// False at first sight and across a gap.
     pub is_witnessed: bool,
+    pub is_saved: bool,
 }
 
 /// The pod that a record names.
@@ -236,13 +240,14 @@ impl Locks {
         workloads: &Workloads,
         thresholds: &Thresholds,
     ) -> bool {
-        let LockWrite { record, user, time, is_witnessed } = write;
+        let LockWrite { record, user, time, is_witnessed, is_saved } = write;
         let holder = Holder::of(object, &record, objects, workloads);
         let new_lock = || Lock {
             record: record.clone(),
             user: user.clone(),
             exists: true,
             heard: time,
+            saved: None,
             seen_written: false,
             seen_working: false,
             was_led: None,
@@ -284,6 +289,7 @@ impl Locks {
             lock.user = user;
         }
         lock.record = record;
+        lock.saved = is_saved.then_some(time);
         lock.exists = true;
         changes_hands
     }

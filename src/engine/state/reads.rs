@@ -66,7 +66,8 @@ impl Reads {
         let window = window_seconds(thresholds);
         let reader = hasher.hash((&request.user, &request.pod, verb, &object.resource));
         let mut is_a_repeat = false;
-        if !request.is_continued {
+        // Without its selectors, one list cannot be told from another.
+        if !request.is_continued && (request.has_parameters || *verb == Verb::Get) {
             let question =
                 hasher.hash((reader, &object.namespace, &object.name, &request.subresource, request.selector));
             if let Some((asked, ())) = self.questions.replace(question, *time, ()) {

@@ -37,6 +37,8 @@ pub enum HolderDeath {
 #[derive(Clone, Debug)]
 pub struct Vacancy {
     pub since: Time,
+    /// The last moment at which it is known to have been so.
+    pub until: Time,
     /// It was so before we came.
     pub at_first_sight: bool,
     pub holder: Holder,
@@ -68,7 +70,23 @@ impl Vacancy {
             Some(known) => (known.since, known.at_first_sight),
             None => (now, !lock.seen_working && !lock.seen_written),
         };
-        Some(Self { since, at_first_sight, holder, death, candidate })
+        Some(Self { since, until: now, at_first_sight, holder, death, candidate })
+    }
+
+    /// Of a lock in a saved list. It has been vacant at least since the last change to it or to its workload's pods.
+    pub fn of_saved(object: &ObjectRef, lock: &Lock, objects: &Objects, workloads: &Workloads) -> Option<Self> {
+        let is_for_life = matches!(lock.record.form, LockForm::ForLife(_));
+        // Nothing renews a lock for life, so its list may seem much older than it is.
+        let until = if is_for_life { workloads.saved } else { lock.saved? };
+        let vacancy = Self::of(object, lock, objects, workloads, until)?;
+        // The list may have been of some pods only.
+        if is_for_life && vacancy.death.is_none() {
+            return None;
+        }
+        let Candidate { namespace, workload } = vacancy.candidate.clone();
+        let pods_changed = *workloads.saved_changes.get(&(namespace, workload))?;
+        let expired = lock.record.renewed.unwrap_or_default().plus_seconds(lock.record.seconds.unwrap_or(0.0));
+        (pods_changed > Time::default()).then(|| Self { since: pods_changed.max(expired).min(until), ..vacancy })
     }
 }
 

@@ -36,6 +36,9 @@ struct TrackedNode {
 
 #[derive(Default)]
 pub struct Workloads {
+    /// When the latest list was saved, and when any pod of each workload in such lists last changed.
+    pub saved: Time,
+    pub saved_changes: HashMap<(Name, Name), Time>,
     names: Pool<str>,
     /// Running pods by workload, then by namespace.
     running: HashMap<Arc<str>, HashMap<Name, u32>>,

@@ -34,6 +34,7 @@ pub struct Coverage {
     overloaded: BTreeMap<Source, Time>,
     /// The first line of the recording being read.
     pub recording_since: Option<Time>,
+    pub has_saved_objects: bool,
     watch_was_up: bool,
     skipped: Vec<Skipped>,
     pub skipped_by_reason: BTreeMap<(Source, SkipReason), u64>,
@@ -47,6 +48,12 @@ impl Coverage {
             (self.recording_since, self.watch_was_up) = (Some(time), true);
         }
         self.sources.insert(source, up);
+    }
+
+    /// The change is counted as a watch would count it, but others may be passing us by.
+    pub fn note_change_between_lists(&mut self) {
+        self.sources.entry(Source::Watch).or_insert(false);
+        self.watch_was_up = true;
     }
 
     pub fn count(&mut self, source: Source) {
@@ -147,6 +154,8 @@ impl Coverage {
         let events = match self.events() {
             Some((_, watch)) => (watch.health != Some(WatchHealth::Forbidden))
                 .then_some(watch_is_up && watch.health == Some(WatchHealth::Ok)),
+            // Saved Events need no watch.
+            None if self.is_up(Source::Events) => Some(true),
             None if self.observations.contains_key(&Source::Events) => Some(watch_is_up),
             None => (self.has(Source::Watch) && !self.watch_was_up && self.watches.is_empty()).then_some(false),
         };
@@ -178,7 +187,7 @@ impl Coverage {
         let missing = [
             (
                 Source::Watch,
-                "Without a watch, no stored change is seen: no hot loop, fight or stuck lock. Give `analyze` a recording too (`kube-hotloop record FILE`).",
+                "Without a watch, no stored change is seen: no hot loop or fight, and a stuck lock only in a saved list. Give `analyze` a recording too (`kube-hotloop record FILE`).",
             ),
             (
                 Source::Audit,
@@ -189,7 +198,8 @@ impl Coverage {
                 "Without controllers' logs, reconcile errors are a lower bound or unknown. Add them with `--logs.controllers` (chart: `logs.controllers`), or give `analyze` saved ones.",
             ),
         ];
-        let missing = missing.into_iter().filter(|(source, _)| !self.sources.is_empty() && !self.has(*source));
+        let has_input = !self.sources.is_empty() || self.has_saved_objects;
+        let missing = missing.into_iter().filter(|(source, _)| has_input && !self.has(*source));
         let in_state =
             |state| resources.iter().filter(move |resource| resource.state == state).map(|health| &health.resource);
         let mut groups: Vec<&str> = in_state(WatchHealth::Forbidden).map(|resource| resource.group()).collect();

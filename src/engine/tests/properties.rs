@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::{
     faults, healthy,
-    server::{Play, play},
+    server::{Play, feed, play},
     story::*,
 };
-use crate::model::{Kind, Name, ObjectRef, Report};
+use crate::model::{ConflictReason, Kind, Name, ObjectRef, Report, Settings};
 
 /// The names that the stories' operators chose for their fields. All other keys are Kubernetes' own, or
 /// say what they hold, as `total` and `interval` do.
@@ -284,4 +284,29 @@ fn the_length_of_an_audit_batch() {
 
 fn superseded_alerts(report: &Report) -> Vec<String> {
     alerts(report).into_iter().filter(|finding| finding.superseded_by.is_some()).map(verdict).collect()
+}
+
+#[test]
+fn an_audit_log_that_a_cloud_delivers_in_bursts() {
+    let mut story = Story::new(1, 2400.0);
+    let object = widget("a");
+    story.exists("installer", &object, serde_json::json!({"spec": {"size": 0}}));
+    story.during(1.0..1800.0, 2.0, |story, at, round| {
+        story.step(at, "racer", &object, conflict(ConflictReason::Stale, 1));
+        story.patch(at + 0.5, "idler", &object, serde_json::json!({"spec": {"size": round / 100}}));
+    });
+    let [prompt, late] = [0.0, 600.0].map(|delay| play(&story, &Play { audit_delay: Some(delay), ..Play::default() }));
+    assert_eq!(late.counters.conflicts, prompt.counters.conflicts);
+    assert_eq!(late.counters.write_requests, prompt.counters.write_requests);
+    assert_eq!(verdicts(&late), verdicts(&prompt));
+
+    let mut states = Vec::new();
+    let mut engine = crate::engine::Engine::new(Settings::default(), 7);
+    feed(&mut engine, &story, &Play { audit_delay: Some(600.0), ..Play::default() }, |engine, second| {
+        if second % 30.0 == 0.0 {
+            states.push(alerts(&engine.report()).iter().any(|finding| finding.active));
+        }
+    });
+    states.dedup();
+    assert_eq!(states, [false, true], "it must not resolve between bursts");
 }

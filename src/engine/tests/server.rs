@@ -273,10 +273,11 @@ impl Server<'_> {
             manager: manager.into(),
             user: user.as_str().into(),
             pod: parts.next().map(Name::from),
-            is_impersonated: false,
+            impersonated_user: None,
             mutated_by: Vec::new(),
             selector: 0,
             is_continued: false,
+            has_parameters: true,
             outcome,
         };
         // In batches, as the webhook sends them.

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 
 use super::Writer;
 use crate::engine::{object::fingerprint::ValueHash, util::TableHealth};
-use crate::model::{ApiRequest, ObjectRef, Time, Verb};
+use crate::model::{ApiRequest, ObjectRef, Time, Verb, limits};
 
 /// The audit log names a write up to this much later.
 pub const AUDIT_DELAY_SECONDS: f64 = 150.0;
@@ -17,8 +17,15 @@ pub const AUDIT_DELAY_SECONDS: f64 = 150.0;
 /// The API server holds a batch of audit entries for up to this long.
 pub const AUDIT_BATCH_SECONDS: f64 = 30.0;
 
-/// 700 bumps a second, for as long as their entries may take.
+/// A cloud's log service takes longer still. Bumps wait for it while there is room.
+const SHIPPED_DELAY_SECONDS: f64 = limits::AUDIT_DELAY.as_secs_f64() + AUDIT_DELAY_SECONDS;
+
+/// How long the lateness of an entry is expected of further ones.
+const LATENESS_MEMORY_SECONDS: f64 = 1800.0;
+
+/// 700 bumps a second, for as long as an API server's own entries may take.
 const MAX_BUMPS: usize = 100_000;
+const MAX_BUMPS_FOR_SHIPPED_ENTRIES: usize = MAX_BUMPS / 4 * 3;
 
 /// How long after its request a bump may reach us and still be known by its time, and how much clocks may differ.
 const DELIVERY_SECONDS: f64 = 1.0;
@@ -73,6 +80,8 @@ pub struct AuditJoin {
     count: usize,
     /// Since then, every bump is here.
     whole_since: Time,
+    /// The latest that a recent entry has come, and when it did.
+    lateness: (f64, Time),
     pub health: TableHealth,
 }
 
@@ -95,12 +104,29 @@ impl AuditJoin {
     /// Whether a bump would be here if the request had made one.
     pub fn would_know(&self, request: &ApiRequest, now: Time) -> bool {
         request.received > self.whole_since
-            && (0.0..AUDIT_DELAY_SECONDS - DOUBT_SECONDS).contains(&now.seconds_since(request.received))
+            && (0.0..SHIPPED_DELAY_SECONDS - DOUBT_SECONDS).contains(&now.seconds_since(request.received))
+    }
+
+    pub fn note_lateness(&mut self, seconds: f64, now: Time) {
+        let seconds = seconds.min(limits::AUDIT_DELAY.as_secs_f64());
+        if seconds >= self.lateness.0 || now.seconds_since(self.lateness.1) > LATENESS_MEMORY_SECONDS {
+            self.lateness = (seconds, now);
+        }
+    }
+
+    /// How long the next entries may take to come.
+    pub fn expected_delay_seconds(&self) -> f64 {
+        self.lateness.0.max(AUDIT_BATCH_SECONDS)
     }
 
     pub fn expire(&mut self, now: Time) {
+        let mut kept_seconds = SHIPPED_DELAY_SECONDS;
+        if self.count > MAX_BUMPS_FOR_SHIPPED_ENTRIES {
+            kept_seconds = AUDIT_DELAY_SECONDS;
+            self.note_gap(now.plus_seconds(DOUBT_SECONDS - kept_seconds));
+        }
         self.bumps.retain(|_, bumps| {
-            let old = bumps.partition_point(|bump| now.seconds_since(bump.time) > AUDIT_DELAY_SECONDS);
+            let old = bumps.partition_point(|bump| now.seconds_since(bump.time) > kept_seconds);
             bumps.drain(..old);
             self.count -= old;
             !bumps.is_empty()

@@ -54,5 +54,5 @@ pub fn reports(controller: &str, resource: &str, field: &str) -> bool {
 
 /// Whether its Warning Events are always about an application or a node.
 pub fn warns_of_others(component: &str) -> bool {
-    component == "kubelet" || component.ends_with("scheduler")
+    matches!(component, "kubelet" | "node-controller") || component.ends_with("scheduler")
 }

@@ -22,6 +22,8 @@ pub struct Writer {
     pub manager: Option<Name>,
     /// The user and pod from the audit log, which tell copies of one program apart.
     pub account: Option<(Name, Option<Name>)>,
+    /// A proxy made the request for a person.
+    pub is_for_person: bool,
 }
 
 impl Writer {
@@ -29,9 +31,9 @@ impl Writer {
         self.party.controller.is_unknown()
     }
 
-    /// A person is known by the tool, since pipelines and proxies lend people their accounts.
+    /// A person is known by the tool or by a proxy's word, since pipelines and proxies lend people their accounts.
     pub fn is_person(&self) -> bool {
-        self.manager.as_deref().is_some_and(managers::is_hand_tool)
+        self.is_for_person || self.manager.as_deref().is_some_and(managers::is_hand_tool)
     }
 
     pub fn is_built_in(&self) -> bool {
@@ -84,7 +86,12 @@ impl Identity {
             aliases,
             profile_names,
             writers: Pool::default(),
-            unknown: Arc::new(Writer { party: Controller::unknown().into(), manager: None, account: None }),
+            unknown: Arc::new(Writer {
+                party: Controller::unknown().into(),
+                manager: None,
+                account: None,
+                is_for_person: false,
+            }),
             by_manager: learned_table(),
             spellings: learned_table(),
             accounts: learned_table(),
@@ -105,14 +112,15 @@ impl Identity {
         let Some(manager) = manager.map(Name::from) else { return self.unknown() };
         self.note_manager(&manager, time);
         let party = self.party(&manager, object);
-        self.intern(Writer { party, manager: Some(manager), account: None })
+        self.intern(Writer { party, manager: Some(manager), account: None, is_for_person: false })
     }
 
     pub fn of_request(&mut self, request: &ApiRequest) -> Arc<Writer> {
         let ApiRequest { manager, object, time, .. } = request;
         self.note_manager(manager, *time);
         let own = self.own_party(manager);
-        let account = service_account(&request.user);
+        let is_for_person = request.impersonates_person();
+        let account = service_account(&request.user).filter(|_| !is_for_person);
         let mut party = match account {
             Some(account) => self.party_under_account(request, own.clone(), account),
             None => own.clone().unwrap_or_else(|| self.anonymous(manager, object).into()),
@@ -133,6 +141,7 @@ impl Identity {
             party,
             manager: Some(manager.clone()),
             account: Some((request.user.clone(), request.pod.clone())),
+            is_for_person,
         })
     }
 
@@ -148,7 +157,8 @@ impl Identity {
         {
             return alias.into();
         }
-        let stands_alone = built_in::is_built_in(manager) || managers::is_hand_tool(manager) || request.is_impersonated;
+        let stands_alone =
+            built_in::is_built_in(manager) || managers::is_hand_tool(manager) || request.impersonated_user.is_some();
         if let Some(own) = &own
             && (stands_alone || name == "default")
         {

@@ -32,10 +32,8 @@ static LOG_SYNTAX: LazyLock<Regex> = LazyLock::new(|| {
 pub enum Kind {
     /// A recording, or the output of `kubectl get -w`.
     Watch,
-    /// A list of objects at one moment.
+    /// Objects at one moment: a list, one object, or all that `kubectl cluster-info dump` prints.
     Snapshot,
-    /// A list of Kubernetes Events, or all that `kubectl cluster-info dump` prints.
-    Dump,
     Audit,
     Log,
     Empty,
@@ -75,9 +73,24 @@ pub fn identify<R: BufRead>(records: &mut Records<R>) -> Identity {
         }
         seen.push(record);
     }
+    if let Some(identity) = &mut found
+        && identity.kind == Kind::Watch
+        && matches!(&seen[..], [Ok(first)] if is_bare_object(first))
+    {
+        match records.next() {
+            Some(second) => seen.push(second),
+            None => identity.kind = Kind::Snapshot,
+        }
+    }
     let kind = if seen.is_empty() { Kind::Empty } else { Kind::Unknown };
     records.unread(seen);
     found.or(dated_lines.as_log()).unwrap_or(Identity { kind, dated: None })
+}
+
+/// It has no watch event around it.
+fn is_bare_object(record: &Record) -> bool {
+    let line = watch::decode(&record.json().to_owned().into(), None);
+    line.is_ok_and(|line| matches!(line.content, Content::Object { action: None, .. }))
 }
 
 /// Lines that have only a date to show for being a log. Prose has a few such lines among many others.
@@ -132,7 +145,6 @@ fn identify_watch(record: &Record) -> Option<(Identity, bool)> {
     let kind = match (action, &record.list) {
         _ if resource.group() == "audit.k8s.io" => Kind::Audit,
         (Some(_), _) => Kind::Watch,
-        (None, Some(list)) if resource.is_events() || &*list.kind == "NodeList" => Kind::Dump,
         (None, Some(_)) => Kind::Snapshot,
         // A list with no items.
         (None, None) if head.as_ref()?.key() == "/" => Kind::Snapshot,
@@ -152,15 +164,16 @@ mod tests {
         let pod = r#"{"kind":"Pod","apiVersion":"v1","metadata":{"name":"a","resourceVersion":"1"}}"#;
         for (text, kind) in [
             (format!("cut off\"}}\n{{\"type\":\"ADDED\",\"object\":{pod}}}"), Kind::Watch),
-            (pod.into(), Kind::Watch),
+            (pod.into(), Kind::Snapshot),
+            (format!("{pod}\n{pod}"), Kind::Watch),
             (format!(r#"{{"apiVersion":"v1","items":[{pod}],"kind":"List"}}"#), Kind::Snapshot),
             (r#"{"kind":"PodList","apiVersion":"v1","metadata":{},"items":null}"#.into(), Kind::Snapshot),
-            (r#"{"kind":"EventList","apiVersion":"v1","items":[{"metadata":{}}]}"#.into(), Kind::Dump),
+            (r#"{"kind":"EventList","apiVersion":"v1","items":[{"metadata":{}}]}"#.into(), Kind::Snapshot),
             (r#"node-1 {"auditID":"1","verb":"get","stageTimestamp":"2026-03-01T10:00:00Z"}"#.into(), Kind::Audit),
             (format!("banner\nI0301 10:00:00.000000 1 a.go:1] got {pod}"), Kind::Log),
             (r#"{"level":"info","ts":1772359200.5,"msg":"starting"}"#.into(), Kind::Log),
             ("---\napiVersion: v1\nmessage: the object has been modified".into(), Kind::Unknown),
-            ("apiVersion: v1\nkind: Pod\nmetadata: {name: a, resourceVersion: '1'}".into(), Kind::Watch),
+            ("apiVersion: v1\nkind: Pod\nmetadata: {name: a, resourceVersion: '1'}".into(), Kind::Snapshot),
             ("On 2026-03-01 10:00:00 we saw a Reconciler error.".into(), Kind::Unknown),
             ("Notes\n2026-03-01 10:00:00 we were paged\nIt was DNS.".into(), Kind::Unknown),
             ("2026/03/01 10:00:00 starting\n2026/03/01 10:00:01 started".into(), Kind::Log),

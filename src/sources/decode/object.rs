@@ -12,6 +12,25 @@ use crate::model::{RawObject, Time};
 /// Parts of the keys of times that lie ahead, and so do not tell when an object was written.
 const FUTURE_KEYS: [&str; 8] = ["expir", "next", "after", "until", "deadline", "renewal", "deletion", "valid"];
 
+/// The keys under which Kubernetes itself notes when something happened.
+const PAST_KEYS: [&str; 15] = [
+    "creationTimestamp",
+    "lastTransitionTime",
+    "lastHeartbeatTime",
+    "lastUpdateTime",
+    "startedAt",
+    "finishedAt",
+    "completionTime",
+    "acquireTime",
+    "renewTime",
+    "eventTime",
+    "firstTimestamp",
+    "lastTimestamp",
+    "lastObservedTime",
+    "deprecatedFirstTimestamp",
+    "deprecatedLastTimestamp",
+];
+
 /// Costs a scan of the whole object.
 #[derive(Deserialize)]
 pub struct Head<'a> {
@@ -57,6 +76,12 @@ impl<'a> Head<'a> {
         (!resource_version.is_empty()).then_some(id)
     }
 
+    /// The same for every version of this object.
+    pub fn object_id(&self, resource: &str) -> u64 {
+        let Metadata { namespace, name, uid, .. } = &self.metadata;
+        FixedState::default().hash_one([resource, namespace, name, uid])
+    }
+
     pub fn has_managed_fields(&self) -> bool {
         self.metadata.managed_fields.is_some()
     }
@@ -69,13 +94,26 @@ impl<'a> Head<'a> {
 
 /// The newest time that an object mentions, other than a plan for the future.
 pub fn newest_mentioned_time(object: &RawObject) -> Option<Time> {
-    let text = str::from_utf8(&object.0).ok()?;
-    let time_at = |(at, _): (usize, _)| {
+    let is_a_plan = |key: &str| FUTURE_KEYS.iter().any(|part| key.to_ascii_lowercase().contains(part));
+    keyed_times(object).filter(|(key, _)| !is_a_plan(key)).map(|(_, time)| time).max()
+}
+
+/// The newest time that is surely in the past. One that lay ahead would make every Lease beside it look expired.
+pub fn last_written(object: &RawObject) -> Option<Time> {
+    times_at(object, &PAST_KEYS).chain(Head::of(object)?.newest_managed_time()).max()
+}
+
+/// The times under any of `keys`, at any depth.
+pub fn times_at(object: &RawObject, keys: &[&str]) -> impl Iterator<Item = Time> {
+    keyed_times(object).filter(|(key, _)| keys.contains(key)).map(|(_, time)| time)
+}
+
+fn keyed_times(object: &RawObject) -> impl Iterator<Item = (&str, Time)> {
+    let text = str::from_utf8(&object.0).unwrap_or_default();
+    text.match_indices("\"2").filter_map(|(at, _)| {
         let time = parse_time(text[at + 1..].split('"').next()?)?;
-        let key = text[..at].trim_end().strip_suffix(':')?.rsplit('"').nth(1)?.to_ascii_lowercase();
-        (!FUTURE_KEYS.iter().any(|part| key.contains(part))).then_some(time)
-    };
-    text.match_indices("\"2").filter_map(time_at).max()
+        Some((text[..at].trim_end().strip_suffix(':')?.rsplit('"').nth(1)?, time))
+    })
 }
 
 /// `Head::newest_managed_time` without a scan. It knows only compact JSON, in the API server's or kubectl's key order.

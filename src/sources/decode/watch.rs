@@ -229,7 +229,7 @@ mod tests {
         assert_eq!(object(stated, None), Ok(("mice.zoo.io".into(), Some(Action::Deleted))));
         let late = r#"{"type":"ADDED","object":{"apiVersion":"a.io/v1","data":{"kind":"x","y":1},"kind":"Policy"}}"#;
         assert_eq!(object(late, None), Ok(("policies.a.io".into(), Some(Action::Added))));
-        let list = List { api_version: "v1".into(), kind: "EventList".into() };
+        let list = List { api_version: "v1".into(), kind: "EventList".into(), ordinal: 1 };
         assert_eq!(object(r#"{"type":"Warning","metadata":{}}"#, Some(&list)), Ok(("events".into(), None)));
     }
 

@@ -1,4 +1,4 @@
-//! Audit logs, controller logs and lists of Events: read in any order, then played by time, each entry once.
+//! Audit logs, controller logs and saved lists: read in any order, then played by time, each entry once.
 
 use std::{
     io::{self, BufRead},
@@ -13,6 +13,7 @@ use super::{
     Remarks, Step,
     logs::LogFile,
     origin::NodeNames,
+    snapshots::{SavedObject, Snapshots},
     sorter::{Sorted, Sorter},
 };
 use crate::{
@@ -21,9 +22,7 @@ use crate::{
         Recent, audit,
         kind::Kind,
         log::{self, Echoes, Markers, Mention},
-        object::{self, Head},
         records::{ReadError, Record, Records},
-        watch::{self, Content},
     },
 };
 
@@ -36,7 +35,8 @@ const LOGS: usize = 50_000;
 enum Item {
     Request(u64, ApiRequest),
     Log(u64, Mention),
-    Event(u64, Name, Vec<u8>),
+    /// With the name of its file.
+    Object(Name, SavedObject),
     /// The first or last line of a file.
     Clock,
 }
@@ -69,7 +69,12 @@ pub struct History {
     sorter: Sorter,
     has_audit: bool,
     logs: HashMap<LogOrigin, LogSummary>,
-    nodes: NodeNames,
+    pub nodes: NodeNames,
+    has_events: bool,
+    /// When the latest list was saved.
+    saved: Option<Time>,
+    /// The file that is being read.
+    file: Name,
 }
 
 impl History {
@@ -80,6 +85,9 @@ impl History {
             has_audit: false,
             logs: HashMap::default(),
             nodes: NodeNames::default(),
+            has_events: false,
+            saved: None,
+            file: Name::default(),
         }
     }
 
@@ -96,7 +104,8 @@ impl History {
         records: Records<impl BufRead>,
         remarks: &mut Remarks,
     ) -> Result<()> {
-        let mut reading = Reading { history: self, name, kind, log, audit_span: None };
+        self.file = name.clone();
+        let mut reading = Reading { history: self, kind, log, snapshots: Snapshots::default(), audit_span: None };
         reading.read(records, remarks).context(NO_ROOM)
     }
 
@@ -112,6 +121,18 @@ impl History {
         }
     }
 
+    pub fn add_object(&mut self, saved: Time, object: SavedObject) -> io::Result<()> {
+        self.saved = self.saved.max(Some(saved));
+        self.sorter.push(saved, &Item::Object(self.file.clone(), object))
+    }
+
+    /// An Event tells of all that happened from `first` to `last`.
+    pub fn add_event(&mut self, first: Time, last: Time, event: SavedObject) -> io::Result<()> {
+        self.has_events = true;
+        self.sorter.push(first.min(last), &Item::Clock)?;
+        self.sorter.push(last, &Item::Object(self.file.clone(), event))
+    }
+
     /// The times of a file's first and last lines.
     pub fn add_span(&mut self, span: Option<(Time, Time)>) -> io::Result<()> {
         let Some((first, last)) = span else { return Ok(()) };
@@ -119,24 +140,35 @@ impl History {
         self.sorter.push(last, &Item::Clock)
     }
 
-    pub fn sorted(self) -> Result<Playback> {
-        let sources = [(Source::Audit, self.has_audit), (Source::Logs, !self.logs.is_empty())];
+    pub fn sorted(mut self) -> Result<Playback> {
+        if let Some(saved) = self.saved.filter(|saved| *saved > Time::default()) {
+            self.sorter.push(saved, &Item::Clock).context(NO_ROOM)?;
+        }
+        let sources =
+            [(Source::Events, self.has_events), (Source::Audit, self.has_audit), (Source::Logs, !self.logs.is_empty())];
         let sources = sources.into_iter().filter(|(_, given)| *given).map(|(source, _)| Opening::Source(source));
         let mut logs = Vec::from_iter(self.logs);
         logs.iter_mut().for_each(|(origin, _)| self.nodes.remove_from(origin));
         logs.sort_by(|(one, _), (other, _)| one.cmp(other));
         let opening = sources.chain(logs.into_iter().map(|(origin, log)| Opening::Log(origin, log))).collect();
         let items = self.sorter.sorted().context(NO_ROOM)?;
-        Ok(Playback { items, opening, nodes: self.nodes, seen: Recent::default(), echoes: Echoes::default() })
+        Ok(Playback {
+            items,
+            opening,
+            nodes: self.nodes,
+            seen: Recent::default(),
+            objects: Recent::default(),
+            echoes: Echoes::default(),
+        })
     }
 }
 
 /// One file being read.
 struct Reading<'a> {
     history: &'a mut History,
-    name: &'a Name,
     kind: Kind,
     log: LogFile,
+    snapshots: Snapshots,
     audit_span: Option<(Time, Time)>,
 }
 
@@ -145,7 +177,7 @@ impl Reading<'_> {
         let source = match self.kind {
             Kind::Audit => Source::Audit,
             Kind::Log => Source::Logs,
-            _ => Source::Events,
+            _ => Source::Watch,
         };
         while let Some(record) = records.next() {
             let error = match record {
@@ -157,9 +189,10 @@ impl Reading<'_> {
                 },
                 Err(error) => error,
             };
-            remarks.damage(source, self.name, error);
+            remarks.damage(source, &self.history.file, error);
         }
         self.log.finish(self.history)?;
+        self.snapshots.finish(self.history)?;
         self.history.add_span(self.audit_span)
     }
 
@@ -171,8 +204,10 @@ impl Reading<'_> {
         } else if self.kind == Kind::Audit {
             let is_damaged = audit::may_be_entry(&record.text) || log::recognize(&record).is_none();
             return Ok(is_damaged.then_some(record));
-        } else if self.kind == Kind::Dump && record.list.is_some() {
-            self.take_object(record)?;
+        } else if self.kind == Kind::Snapshot && (record.list.is_some() || !self.log.is_inside_container()) {
+            if !self.snapshots.push(&record, self.history)? {
+                return self.take_other(record);
+            }
         } else {
             self.log.push(record, self.history)?;
         }
@@ -189,19 +224,12 @@ impl Reading<'_> {
         }
     }
 
-    fn take_object(&mut self, record: Record) -> io::Result<()> {
-        let Ok(line) = watch::decode(&record.text.into(), record.list.as_ref()) else { return Ok(()) };
-        let Content::Object { resource, object, .. } = line.content else { return Ok(()) };
-        let Some(head) = Head::of(&object) else { return Ok(()) };
-        if &*resource == "nodes" {
-            self.history.nodes.add(head.name());
-        } else if resource.is_events()
-            && let Some(time) = object::newest_mentioned_time(&object)
-        {
-            let id = head.version_id().unwrap_or_else(|| fastrand::u64(..));
-            self.history.sorter.push(time, &Item::Event(id, (*resource).into(), object.0.into()))?;
+    /// What stands among saved objects, and is none.
+    fn take_other(&mut self, record: Record) -> io::Result<Option<Record>> {
+        if record.list.is_some() || record.text.starts_with('{') {
+            return Ok(Some(record));
         }
-        Ok(())
+        self.log.push(record, self.history).map(|()| None)
     }
 }
 
@@ -210,6 +238,8 @@ pub struct Playback {
     opening: Vec<Opening>,
     nodes: NodeNames,
     seen: Recent,
+    /// Those of which some version has been played.
+    objects: Recent,
     echoes: Echoes,
 }
 
@@ -226,20 +256,27 @@ impl Playback {
         let (time, item) = self.items.next().context(NO_ROOM)?;
         let observation = match item {
             Item::Clock => return Ok(Step::Tick(time)),
-            Item::Request(id, _) | Item::Log(id, _) | Item::Event(id, ..) if !self.seen.is_new(id) => None,
+            Item::Request(id, _) | Item::Log(id, _) if !self.seen.is_new(id) => None,
             Item::Request(_, request) => Some(Observation::Request(Box::new(request))),
             Item::Log(_, mention) => self.echoes.news(mention).map(|mut record| {
                 self.nodes.remove_from(&mut record.origin);
                 Observation::Log(Box::new(record))
             }),
-            Item::Event(_, resource, json) => Some(Observation::Object(ObjectEvent {
-                time,
-                resource: (*resource).into(),
-                action: Action::Added,
-                object: RawObject(json.into()),
-                line: None,
-            })),
+            Item::Object(file, object) => return Ok(self.play_object(time, file, object)),
         };
         Ok(observation.map_or(Step::Repeat, |observation| Step::Observe(time, observation)))
+    }
+
+    fn play_object(&mut self, time: Time, file: Name, saved: SavedObject) -> Step {
+        let SavedObject { resource, action, object_id, version_id, line, json } = saved;
+        let is_deletion = action == Action::Deleted;
+        if version_id.is_some_and(|id| !self.seen.is_new((id, is_deletion))) {
+            return Step::Repeat;
+        }
+        let is_first_version = !resource.is_events() && self.objects.is_new(object_id);
+        let is_undated = time == Time::default();
+        let event = ObjectEvent { time, resource, action, object: RawObject(json.into()), line: Some((file, line)) };
+        let observation = Observation::Object(event);
+        if is_first_version || is_undated { Step::Existing(observation) } else { Step::Observe(time, observation) }
     }
 }

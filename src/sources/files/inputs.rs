@@ -101,10 +101,6 @@ pub fn read(
     reader.finish(paths)
 }
 
-fn is_stream(kind: Kind, input: &Input) -> bool {
-    kind == Kind::Watch || (kind == Kind::Snapshot && input.is_named)
-}
-
 fn open<'a>(file: impl Read + 'a) -> io::Result<Opened<'a>> {
     match unpack(file)? {
         Unpacked::Tar(bytes) => Ok(Opened::Archive(Archive::Tar(bytes))),
@@ -163,12 +159,12 @@ impl Reader<'_> {
 
     fn read_input(&mut self, input: &Input, opened: io::Result<Opened<'static>>) -> Result<()> {
         match opened {
-            Ok(Opened::Text(identity, records)) if is_stream(identity.kind, input) => {
+            Ok(Opened::Text(identity, records)) if identity.kind == Kind::Watch => {
                 self.has_read = true;
                 self.streams.push(Stream::new(input.name(), *records, input.modified));
             }
             Ok(Opened::Text(identity, records)) => match identity.kind {
-                Kind::Audit | Kind::Log | Kind::Dump => self.read_history(input, identity.kind, *records)?,
+                Kind::Audit | Kind::Log | Kind::Snapshot => self.read_history(input, identity.kind, *records)?,
                 kind => self.pass_over(input, kind, *records),
             },
             Ok(Opened::Archive(archive)) if input.archives < MAX_NESTED_ARCHIVES => {
@@ -182,7 +178,7 @@ impl Reader<'_> {
 
     fn read_history(&mut self, input: &Input, kind: Kind, records: TextRecords) -> Result<()> {
         let name = input.name();
-        self.has_read |= kind == Kind::Dump;
+        self.has_read |= kind == Kind::Snapshot;
         let calendar = self.dated.map_or(Calendar::Before(input.modified), Calendar::Near);
         let origin = if &*name == "stdin" { LogOrigin::File(name.clone()) } else { origin::of_file(&input.path) };
         let is_called_log = input.path.file_name().is_some_and(|name| name.to_string_lossy().contains(".log"));

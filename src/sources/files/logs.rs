@@ -27,6 +27,7 @@ pub struct LogFile {
     /// Its silence is a controller's. A folder has other files whose lines begin with a date.
     is_surely_a_log: bool,
     logs: BTreeMap<Option<PodName>, Log>,
+    is_inside_container: bool,
     export: Export,
 }
 
@@ -51,13 +52,26 @@ type ExportedLine = (Option<PodName>, String);
 
 impl LogFile {
     pub fn new(origin: LogOrigin, calendar: Calendar, is_surely_a_log: bool) -> Self {
-        Self { origin, calendar, is_surely_a_log, logs: BTreeMap::new(), export: Export::default() }
+        Self {
+            origin,
+            calendar,
+            is_surely_a_log,
+            logs: BTreeMap::new(),
+            is_inside_container: false,
+            export: Export::default(),
+        }
+    }
+
+    /// Whether the lines now belong to a container, in a dump that has lists too.
+    pub fn is_inside_container(&self) -> bool {
+        self.is_inside_container
     }
 
     pub fn push(&mut self, record: Record, history: &mut History) -> io::Result<()> {
         if let Some(pod) = container_banner(&record.text) {
             self.finish(history)?;
             self.origin = pod;
+            self.is_inside_container = true;
             self.is_surely_a_log = true;
             return Ok(());
         }

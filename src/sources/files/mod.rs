@@ -9,6 +9,7 @@ mod history;
 mod inputs;
 mod logs;
 mod origin;
+mod snapshots;
 mod sorter;
 mod stream;
 
@@ -35,6 +36,8 @@ pub trait Player {
 enum Step {
     Observe(Time, Observation),
     Tick(Time),
+    /// An object as it was saved, perhaps years after its last write. That is no reason to start the clock so early.
+    Existing(Observation),
     /// Another file had it too.
     Repeat,
 }
@@ -68,6 +71,10 @@ pub fn replay(
         let (time, observation) = match if from_history { history.next()? } else { streams.next(&mut remarks) } {
             Step::Observe(time, observation) => (time, Some(observation)),
             Step::Tick(time) => (time, None),
+            Step::Existing(observation) => {
+                player.observe(observation);
+                continue;
+            }
             Step::Repeat => continue,
         };
         clock.advance(time, observation.is_none(), player);

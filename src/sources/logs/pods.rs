@@ -128,7 +128,7 @@ impl PodWatcher {
             }
             // A new pod has no containers yet. One that has was relabelled, and may have been read before.
             Action::Added => self.follow_containers(pod, now()).await,
-            Action::Listed | Action::Modified => self.follow_containers(pod, self.since).await,
+            Action::Listed | Action::Modified | Action::Saved { .. } => self.follow_containers(pod, self.since).await,
         }
     }
 

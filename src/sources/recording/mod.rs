@@ -129,7 +129,7 @@ impl Recorder {
         })?;
         scrub::object(&mut object, &event.resource, &mut self.words);
         let event_type = match event.action {
-            Action::Listed | Action::Added => "ADDED",
+            Action::Listed | Action::Added | Action::Saved { .. } => "ADDED",
             Action::Modified => "MODIFIED",
             Action::Deleted => "DELETED",
         };

@@ -17,7 +17,7 @@ use crate::{
         },
         util::cadence::Run,
     },
-    model::{ActivityAction, Controller, Kind, ObjectRef, Party, Pattern, ReasonWord},
+    model::{ActivityAction, Controller, Kind, ObjectRef, Party, Pattern, ReasonWord, Time},
 };
 
 const NO_LEADER: ReasonWord = "no_leader";
@@ -44,7 +44,11 @@ impl Detector for StuckLock {
             return Vec::new();
         };
         let is_for_life = matches!(lock.record.form, LockForm::ForLife(_));
-        let idle_seconds = if is_for_life { state.now.seconds_since(vacancy.since) } else { lock.silence(state.now) };
+        let idle_seconds = if is_for_life {
+            known_until(state, lock, vacancy).seconds_since(vacancy.since)
+        } else {
+            lock.silence(state.now)
+        };
         let verdict = judge(state, lock, vacancy, idle_seconds);
         let workload = &vacancy.candidate.workload;
         let culprit = if lock.user.is_unknown() || lock.user.is_person() {
@@ -60,7 +64,11 @@ impl Detector for StuckLock {
             is_for_life,
             holder_is_gone,
             idle_seconds,
-            last_heard: if is_for_life { lock.heard } else { state.now.plus_seconds(-idle_seconds) },
+            last_heard: if is_for_life {
+                lock.heard
+            } else {
+                known_until(state, lock, vacancy).plus_seconds(-idle_seconds)
+            },
         };
         vec![Assessment {
             pattern: Some(if vacancy.death.is_some() || holder_is_gone {
@@ -81,7 +89,7 @@ fn judge(state: &State, lock: &Lock, vacancy: &Vacancy, idle_seconds: f64) -> Ve
     if !is_for_life && !was_led(lock) {
         return Verdict::Exempt(Exemption::UnusedLock);
     }
-    let vacant_seconds = state.now.seconds_since(vacancy.since);
+    let vacant_seconds = known_until(state, lock, vacancy).seconds_since(vacancy.since);
     let needed = state.thresholds.stuck_lock_seconds * if vacancy.at_first_sight { SHARE_AT_FIRST_SIGHT } else { 1.0 };
     if vacant_seconds < needed {
         return Verdict::too_short(vacant_seconds, needed);
@@ -94,6 +102,10 @@ fn judge(state: &State, lock: &Lock, vacancy: &Vacancy, idle_seconds: f64) -> Ve
         return Verdict::Suspicion(LIKELY_LEFTOVER);
     }
     Verdict::Fault(NO_LEADER)
+}
+
+fn known_until(state: &State, lock: &Lock, vacancy: &Vacancy) -> Time {
+    if lock.saved.is_some() { vacancy.until } else { state.now }
 }
 
 /// Of a lock from before we came, only its own times can tell.

@@ -16,7 +16,7 @@ pub struct Event<'a> {
     pub user: Cow<'a, str>,
     /// The pod that the user's token is bound to.
     pub pod: Cow<'a, str>,
-    pub is_impersonated: bool,
+    pub impersonated_user: Cow<'a, str>,
     pub denied_by_authorizer: bool,
     /// What each mutating webhook did, as JSON.
     pub mutations: Vec<Cow<'a, str>>,
@@ -90,7 +90,9 @@ impl<'a> Event<'a> {
             "operation" => return value.raw().map(|operation| self.gke.operation = operation),
             "labels" => return value.raw().map(|labels| self.gke.labels = labels),
             "user" => return value.members(|key, value| self.take_of_user(key, value)),
-            "impersonatedUser" => return value.raw().map(|user| self.is_impersonated = user != "null"),
+            "impersonatedUser" => {
+                return value.member("username", |value| value.text().map(|user| self.impersonated_user = user));
+            }
             "annotations" => return value.members(|key, value| self.take_annotation(key, value)),
             "objectRef" => return value.members(|key, value| self.reference.take(key, value)),
             "responseStatus" => return value.members(|key, value| self.status.take(key, value)),

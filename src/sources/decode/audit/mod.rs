@@ -111,10 +111,11 @@ impl Event<'_> {
             manager: query.manager.unwrap_or_else(|| manager_of(&self.user_agent)),
             pod: given(&self.pod),
             user: (*self.user).into(),
-            is_impersonated: self.is_impersonated,
+            impersonated_user: given(&self.impersonated_user),
             mutated_by: self.mutations.iter().filter_map(|mutation| mutating_webhook(mutation)).collect(),
             selector: query.selector,
             is_continued: query.is_continued,
+            has_parameters: !self.gke.has_payload,
         })
     }
 }

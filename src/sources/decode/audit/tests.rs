@@ -36,10 +36,11 @@ fn a_put_is_read_whole() {
         manager: "op".into(),
         user: "u".into(),
         pod: Some("op-1".into()),
-        is_impersonated: false,
+        impersonated_user: None,
         mutated_by: Vec::new(),
         selector: 0,
         is_continued: false,
+        has_parameters: true,
         outcome: Outcome::Accepted,
     };
     assert_eq!(write(json!({})), Some(expected));

@@ -25,6 +25,9 @@ const MAX_LIST_HEAD_BYTES: usize = 64 << 10;
 pub struct List {
     pub api_version: Name,
     pub kind: Name,
+    /// Tells the lists of one file apart.
+    #[serde(skip)]
+    pub ordinal: u32,
 }
 
 /// One value, without the white space between its tokens.
@@ -57,6 +60,7 @@ pub struct Splitter {
     max_item_bytes: usize,
     place: Place,
     list: Option<List>,
+    lists: u32,
     /// The last list without its items.
     shell: Vec<u8>,
     open: OpenItem,
@@ -182,7 +186,9 @@ impl Splitter {
         if !(is_export || head.ends_with(ITEMS_KEY)) || head.contains(r#""name":"#) {
             return;
         }
-        self.list = Some(serde_json::from_str(&format!("{head}0}}")).unwrap_or_default());
+        self.lists = self.lists.wrapping_add(1);
+        self.list =
+            Some(List { ordinal: self.lists, ..serde_json::from_str(&format!("{head}0}}")).unwrap_or_default() });
         self.place = Place::Array;
         self.shell = mem::take(&mut self.open).bytes;
     }

@@ -38,6 +38,7 @@ pub struct YamlParser {
     ready: VecDeque<ReadResult>,
     /// The indent of the outermost keys.
     margin: Option<usize>,
+    lists: u32,
     document: Document,
     open: Part,
 }
@@ -116,7 +117,8 @@ impl YamlParser {
             Some(_) => {}
             None => {
                 if let Some(list) = self.list_head() {
-                    self.document.list = Some((list, indent));
+                    self.lists = self.lists.wrapping_add(1);
+                    self.document.list = Some((List { ordinal: self.lists, ..list }, indent));
                     self.open = Part::default();
                 }
             }
