@@ -13,6 +13,7 @@ use crate::{
     model::{Action, Name, ObjectEvent, Observation, RawObject, Source, Time, WatchEvent},
     sources::decode::{
         Recent,
+        json::{Item, Splitter},
         object::{self, Head},
         records::{ReadError, Record, Records},
         watch::{self, Content, RECORDING_VERSION},
@@ -122,7 +123,7 @@ impl Stream {
     fn decode(&mut self, record: Record, remarks: &mut Remarks) -> Result<Option<Event>, ReadError> {
         let start = record.text.len() - record.json().len();
         let Record { line, stamp, text, list, .. } = record;
-        let json = Bytes::from(text).slice(start..);
+        let json = compact(Bytes::from(text).slice(start..));
         let decoded = match self.decoder.decode(&json, list.as_ref()) {
             Ok(decoded) => decoded,
             Err(reason) => {
@@ -161,6 +162,20 @@ impl Stream {
             || object::newest_mentioned_time(object).filter(|time| time.seconds_since(self.modified) < WILD_SECONDS);
         let last_known = self.ahead.back().map(|event| event.time).or(self.clock);
         head.and_then(|head| head.newest_managed_time()).or_else(mentioned).or(last_known).unwrap_or(self.modified)
+    }
+}
+
+/// Python writes a space after each colon and comma, which would count towards the size of what the cluster stores.
+fn compact(json: Bytes) -> Bytes {
+    let is_spaced = memchr::memchr(b':', &json).is_some_and(|colon| json.get(colon + 1) == Some(&b' '));
+    if !is_spaced {
+        return json;
+    }
+    let mut rest = &json[..];
+    let mut splitter = Splitter::new(json.len());
+    match splitter.next(&mut rest) {
+        Some(Item::Whole(compact)) if rest.trim_ascii().is_empty() => compact.into(),
+        _ => json,
     }
 }
 
