@@ -47,6 +47,27 @@ def test_it_fails_on_a_buggy_operator_and_passes_on_its_fix(check, install_opera
     assert blamed == ([] if fixed else [("widget-operator", WIDGETS)])
 
 
+@pytest.mark.parametrize("fixed", [False, True], ids=["buggy", "fixed"])
+@pytest.mark.parametrize(
+    ("bug", "widgets", "field"),
+    [("many-objects", 50, ".status.conditions[type=Ready].message"), ("slow-pass", 1, ".status.lastUpdated")],
+    ids=["many-objects", "slow-pass"],
+)
+def test_it_fails_on_a_loop_that_is_slow_on_each_object(check, install_operator, bug, widgets, field, fixed):
+    operator = install_operator(bug, fixed=fixed, widgets=widgets)
+    soak = ("timeout", "--foreground", "--preserve-status", "90", *operator.command())
+    result = check("-o", "json", "--", *soak, watch=(WIDGETS, "pods", "events"), hotWritesPerSecond=0.7)
+
+    assert result.returncode == (0 if fixed else 1), result.stdout + result.stderr[-2000:]
+    report = json.loads(result.stdout)
+    [writes] = [row["bumps"] for row in report["controllers"] if row["controller"] == "widget-operator"]
+    found = [(it["kind"], it["controller"], it["object"]["resource"], it["fields"][:1]) for it in report["findings"]]
+    if fixed:
+        assert (found, writes) == ([], widgets)
+    else:
+        assert found == [("hot_loop", "widget-operator", WIDGETS, [field])]
+
+
 def test_it_sees_the_commands_first_write(check, cluster, namespace):
     create = ("kubectl", "--kubeconfig", cluster.kubeconfig, "create", "cm", "a", "--from-literal=a=b", "-n", namespace)
     result = check("-o", "json", "--", *create)
