@@ -17,6 +17,9 @@ DETAILS = {
     "degraded_by_conflict": ["Field: .status.conditions[type=Degraded]"],
     "conflict_loop": ["Cause: the retry sends the same outdated copy"],
     "stuck_lock": ["Cause: the pod that holds the lock was evicted"],
+    "write_storm": ["Cause: Events say the same thing"],
+    "read_storm": ["Cause: it gets the same object again and again"],
+    "split_brain": ["Find the holder with `kubectl get leases.coordination.k8s.io/split-brain"],
 }
 
 
@@ -33,6 +36,9 @@ def test_a_fault_is_notified_with_its_description_filled_in(incident, kind):
     assert faults.controller(kind) in re.search("^At fault: (.*)", text["description"], re.MULTILINE)[1].split(", ")
     assert text["summary"].startswith(labels["controller"])
     command = f"`kube-hotloop explain {labels['resource']}/{kind.replace('_', '-')}"
+    if kind == "write_storm":
+        # Each Event has a name of its own, so there is no one object to explain.
+        command = "`kube-hotloop top"
     for expected in [*DETAILS.get(kind, []), "What to do: ", command, f" -n {faults.namespace}`"]:
         assert expected in text["description"]
     assert not re.search("<no value>|<error|{{", str(text))

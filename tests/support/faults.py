@@ -1,6 +1,7 @@
 """One small faulty controller for each kind of finding, all played side by side."""
 
 import itertools
+import uuid
 from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Self
@@ -11,8 +12,16 @@ from .cluster import Cluster
 from .kubelet import Kubelet
 from .waiting import Repeat
 
-# An exporter config that shortens the waits. Three of the faults also need `--audit.file`.
-QUICK_CONFIG = {"thresholds": {"sustainedSeconds": 15, "stuckLockSeconds": 15, "failingSeconds": 20}}
+# An exporter config that shortens the waits. Five of the faults also need `--audit.file`.
+QUICK_CONFIG = {
+    "thresholds": {
+        "sustainedSeconds": 15,
+        "stuckLockSeconds": 15,
+        "failingSeconds": 20,
+        "stormSeconds": 30,
+        "splitBrainSeconds": 20,
+    }
+}
 
 KINDS = (
     "hot_loop",
@@ -25,6 +34,9 @@ KINDS = (
     "noop_writes",
     "stuck_lock",
     "leader_flap",
+    "write_storm",
+    "read_storm",
+    "split_brain",
 )
 
 
@@ -42,6 +54,7 @@ class Faults:
         cluster.install_crd(self._group, "Widget")
         self.namespace = cluster.create_namespace(prefix)
         self._stack.callback(cluster.delete_namespace, self.namespace)
+        self._kubelet = self._stack.enter_context(Kubelet(cluster, self.namespace))
 
     def controller(self, kind: str) -> str:
         """The name of a fault's culprit. The fight's other party is `controller("rival")`."""
@@ -64,6 +77,11 @@ class Faults:
 
     def _widget(self, name: str) -> Object:
         return self._cluster.api.create(objects.make(f"{self._group}/v1", "Widget", self.namespace, name, spec={}))
+
+    def _deploy(self, name: str, replicas: int) -> list[Object]:
+        """Returns the running Pods of a controller, which have its account."""
+        self._cluster.api.create(objects.deployment(self.namespace, name, replicas, serviceAccountName=name))
+        return self._kubelet.wait_running(f"app={name}", replicas)
 
     def _hot_loop(self, api: Api, name: str) -> None:
         widget = self._widget(name)
@@ -119,12 +137,10 @@ class Faults:
 
     def _stuck_lock(self, api: Api, name: str) -> None:
         """Leader-for-life, whose holder is evicted and replaced."""
-        kubelet = self._stack.enter_context(Kubelet(self._cluster, self.namespace))
-        self._cluster.api.create(objects.deployment(self.namespace, api.user_agent))
-        [holder] = kubelet.wait_running()
+        [holder] = self._deploy(api.user_agent, replicas=1)
         owner = {"apiVersion": "v1", "kind": "Pod", **{key: holder["metadata"][key] for key in ("name", "uid")}}
         api.create(objects.make("v1", "ConfigMap", self.namespace, name, metadata={"ownerReferences": [owner]}))
-        kubelet.evict(holder)
+        self._kubelet.evict(holder)
 
     def _leader_flap(self, api: Api, name: str) -> None:
         lease = api.create(objects.lease(self.namespace, name, "replica-0"))
@@ -136,6 +152,42 @@ class Faults:
             api.patch(lease, {"spec": taken | {"renewTime": now}})
 
         self._every(3, take_over)
+
+    def _write_storm(self, api: Api, name: str) -> None:
+        """Each line of its log becomes a new Event."""
+        widget, numbers = self._widget(name), itertools.count()
+        involved = {"apiVersion": widget["apiVersion"], "kind": "Widget", "namespace": self.namespace, "name": name}
+
+        def announce() -> None:
+            event = objects.make("v1", "Event", self.namespace, f"{name}.{next(numbers):x}", type="Normal", count=1)
+            event["involvedObject"] = involved | {"uid": widget["metadata"]["uid"]}
+            event |= {"reason": "Logging", "message": "Nothing to do.", "source": {"component": api.user_agent}}
+            api.create(event | {"firstTimestamp": objects.now(), "lastTimestamp": objects.now()})
+
+        self._every(0.15, announce)
+
+    def _read_storm(self, api: Api, name: str) -> None:
+        unchanging = self._cluster.api.create(objects.config_map(self.namespace, name, size="1"))
+        self._every(0.15, lambda: api.get(unchanging))
+
+    def _split_brain(self, api: Api, name: str) -> None:
+        """The first leader loses the Lease, and goes on serving each new Widget beside its successor."""
+        account = api.user_agent
+        pods = self._deploy(account, replicas=2)
+        deposed, leader = (api.acting_as(account, self._cluster.token(self.namespace, account, pod)) for pod in pods)
+        first_holder, second_holder = (f"{pod['metadata']['name']}_{uuid.uuid4()}" for pod in pods)
+        lease = deposed.create(objects.lease(self.namespace, name, first_holder, seconds=30))
+        taken = {"holderIdentity": second_holder, "leaseTransitions": 1, "acquireTime": objects.now(precise=True)}
+        self._every(4, lambda: leader.patch(lease, {"spec": taken | {"renewTime": objects.now(precise=True)}}))
+        numbers = itertools.count()
+
+        def allocate_twice() -> None:
+            number = next(numbers)
+            claim = self._widget(f"{name}-{number}")
+            deposed.update(claim | {"status": {"port": 30000 + number}}, "status")
+            _refused(409, lambda: leader.update(claim | {"status": {"port": 40000 + number}}, "status"))
+
+        self._every(3, allocate_twice)
 
     def __enter__(self) -> Self:
         return self

@@ -17,7 +17,8 @@ from .tls import Authority
 from .waiting import Repeat, eventually
 
 LEASE_RENEWAL_SECONDS = 10
-SYNC_SECONDS = 0.5
+# It polls where a real kubelet watches, and twice a second would be a read storm.
+SYNC_SECONDS = 0.7
 JOB_RUN_TIME = timedelta(seconds=2)
 
 
