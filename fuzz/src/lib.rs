@@ -17,14 +17,6 @@ mod model;
 #[path = "../../src/text.rs"]
 mod text;
 
-/// The engine's parsers once more, since it keeps them private.
-#[rustfmt::skip]
-#[path = "../../src/engine"]
-mod parts {
-    pub mod attribution;
-    pub mod fingerprint;
-    pub mod pool;
-}
 
 use std::{
     io::Read,
@@ -38,11 +30,11 @@ use decode::{
     unpack::Unpacked,
     watch::Content,
 };
-use model::{Action, Change, LogOrigin, ObjectEvent, Observation, Settings, Source, Time, WatchEvent};
-use parts::{
-    attribution,
-    fingerprint::{ValueHasher, Diff, Document, Node, Shapes},
+use engine::{
+    object::fingerprint::{Diff, Document, Node, Shapes, ValueHasher},
+    writers::attribution,
 };
+use model::{Action, Change, LogOrigin, ObjectEvent, Observation, Settings, Source, Time, WatchEvent};
 
 static MARKERS: LazyLock<Arc<Markers>> = LazyLock::new(Markers::built_in);
 

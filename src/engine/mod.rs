@@ -6,14 +6,14 @@
 mod detectors;
 mod findings;
 mod ingest;
-mod object;
+pub mod object;
 mod report;
 mod state;
 mod stats;
 #[cfg(test)]
 mod tests;
 mod util;
-mod writers;
+pub mod writers;
 
 use std::collections::BTreeSet;
 
