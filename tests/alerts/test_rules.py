@@ -129,6 +129,14 @@ def test_every_kind_and_pattern_of_finding_has_its_words():
     assert all(kind.get("pattern_actions", {}).keys() <= kind.get("patterns", {}).keys() for kind in words.values())
 
 
+@pytest.mark.parametrize("alert", ["ControllerWriteRateHigh", "ControllerConflictRateHigh"])
+def test_a_rate_alert_leaves_out_the_programs_that_the_engine_calls_built_in(alert):
+    engine = (REPOSITORY / "src/engine/writers/built_in.rs").read_text()
+    built_in = re.findall(r'"(.+?)"', re.search(r"const BUILT_IN: [^=]*=([^;]*);", engine)[1])
+    [expression] = [rule["expr"] for rule in RULES if rule.get("alert") == alert]
+    assert set(re.search(r'controller!~"(.*?)"', expression)[1].split("|")) == {*built_in, "unknown", "other"}
+
+
 @pytest.mark.parametrize(
     ("expression", "complaint"),
     [

@@ -186,6 +186,15 @@ def test_the_schema_knows_every_kind_of_finding():
     render({"config": {"ignore": [{"kind": kind, "reason": "accepted"} for kind in kinds]}})
 
 
+def test_the_schema_knows_every_threshold():
+    struct = re.search(
+        r"pub struct Thresholds \{(.*?)\n\}", (REPOSITORY / "src/model/settings.rs").read_text(), re.DOTALL
+    )
+    keys = {re.sub("_(.)", lambda it: it[1].upper(), field) for field in re.findall(r"pub (\w+):", struct[1])}
+    config = json.loads((CHART / "values.schema.json").read_text())["properties"]["config"]
+    assert config["properties"]["thresholds"]["properties"].keys() == keys
+
+
 def test_every_value_that_advice_names_exists():
     values = yaml.safe_load((CHART / "values.yaml").read_text())
     advisers = ["src/**/*.rs", "docs/runbooks/*.md", "docs/install.md", "dashboards/*.json", "alerts/rules.yaml"]
