@@ -16,8 +16,11 @@ const CREDENTIAL_STEMS: [&str; 11] =
 const CREDENTIAL_WORDS: [&str; 14] =
     ["pin", "pass", "pw", "key", "psk", "otp", "totp", "salt", "seed", "card", "cvv", "cvc", "iban", "ssn"];
 
-/// A key that ends in one of these says something about a credential, and does not hold it: `tokenRefreshInterval`.
-const MEASURE_WORDS: [&str; 18] = [
+/// A key that ends in one of these says something about a credential, and does not hold it: `secretName`, `tokenTTL`.
+const MEASURE_WORDS: [&str; 21] = [
+    "name",
+    "namespace",
+    "every",
     "at",
     "time",
     "timestamp",
@@ -39,7 +42,8 @@ const MEASURE_WORDS: [&str; 18] = [
 ];
 
 /// A key that ends in one of these holds one of a few fixed words: `phase`, `syncStatus`, `concurrencyPolicy`.
-const KEYWORD_WORDS: [&str; 7] = ["phase", "state", "status", "result", "health", "policy", "effect"];
+const KEYWORD_WORDS: [&str; 10] =
+    ["phase", "stage", "step", "reason", "state", "status", "result", "health", "policy", "effect"];
 
 /// The longest name that Kubernetes allows, and a lock holder's uuid after it.
 const MAX_REFERENCE_BYTES: usize = 300;

@@ -8,7 +8,8 @@ use regex::bytes::{Regex, RegexBuilder};
 const MAX_DIGITS_IN_TEXT: usize = 5;
 const MAX_DIGITS_ALONE: usize = 9;
 
-const CONSTANTS: [&str; 6] = ["true", "false", "True", "False", "Unknown", "null"];
+/// "Of" makes the next number a total.
+const CONSTANTS: [&str; 7] = ["true", "false", "True", "False", "Unknown", "null", "of"];
 
 const DATE_AND_TIME: &str = concat!(
     r"2\d{3}[-/][01]\d[-/][0-3]\d[T _][0-2]\d:[0-5]\d:[0-6]\d(?:[.,]\d{1,9})?",
@@ -104,9 +105,9 @@ pub fn is_amount(word: &str, stands_alone: bool) -> bool {
 
 /// Parts `step-12` into `step` and `-12`. A diagnosis reads such a number as a count.
 pub fn split_ordinal(word: &str) -> Option<(&str, &str)> {
-    let (stem, number) = word.rsplit_once('-')?;
+    let (stem, number) = word.rsplit_once(['-', '_', '/', '#'])?;
     let is_short_number =
         (1..=MAX_DIGITS_IN_TEXT).contains(&number.len()) && number.bytes().all(|b| b.is_ascii_digit());
-    let is_plain_stem = stem.starts_with(char::is_alphabetic) && !stem.contains(|c: char| c.is_ascii_digit());
+    let is_plain_stem = !stem.contains(|c: char| c.is_ascii_digit());
     (is_short_number && is_plain_stem).then(|| word.split_at(stem.len()))
 }

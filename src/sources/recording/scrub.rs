@@ -41,7 +41,7 @@ impl Scrubber<'_> {
         if let Value::Number(number) = value
             && !number.as_f64().is_some_and(|number| field.may_show_number(number))
         {
-            *number = self.words.number(number).into();
+            *number = self.words.number(&*number).into();
         }
         match value {
             Value::Object(members) => self.members(members, path),

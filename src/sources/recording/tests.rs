@@ -21,6 +21,11 @@ fn scrubbed(resource: &str, object: Value) -> Value {
     serde_json::from_str::<Value>(&line).unwrap()["object"].take()
 }
 
+/// Nine random digits may hold any short number by chance.
+fn without_replaced_numbers(object: &Value) -> String {
+    regex::Regex::new(r"\b\d{9}\b").unwrap().replace_all(&object.to_string(), "").into()
+}
+
 #[test]
 fn a_private_value_is_gone_from_every_place() {
     let object = json!({
@@ -38,7 +43,7 @@ fn a_private_value_is_gone_from_every_place() {
         "status": {"conditions": [{"type": "Ready", "reason": format!("no {CANARY}"), "message": CANARY}]},
     });
     for resource in ["configmaps", "secrets"] {
-        let text = scrubbed(resource, object.clone()).to_string();
+        let text = without_replaced_numbers(&scrubbed(resource, object.clone()));
         assert!(!text.contains("canary") && !text.contains("4e1d07") && !text.contains("4711"), "{text}");
     }
     let secret = scrubbed("secrets", json!({"data": {"a": "true", "b": "2026-03-01T10:00:00Z"}})).to_string();
@@ -64,7 +69,7 @@ fn a_secret_that_is_a_number_is_gone() {
         "payment": ["4111 1111 1111 1111", "4111-1111-1111-1111", 4111111111111111u64, "paid by 4111 1111 1111 1111."],
         "backends": [{"name": "10.97.53.186:5432"}, {"name": "tok_97531864abcdef"}],
     }});
-    let text = scrubbed("widgets.shop.io", object).to_string();
+    let text = without_replaced_numbers(&scrubbed("widgets.shop.io", object));
     for secret in ["97531864", "1111 ", "1111-", "11111111", "53.186"] {
         assert!(!text.contains(secret), "{secret} in {text}");
     }
@@ -99,16 +104,16 @@ fn recorded(arrivals: &[(f64, &str, Value)]) -> Vec<Value> {
 #[test]
 fn the_name_of_a_watched_object_stays_outside_credentials_even_if_it_comes_later() {
     let metadata = json!({"name": "a", "labels": {"on": "node-1"}, "annotations": {"was": "node-1"}});
-    let spec = json!({"target": "node-1", "password": "node-1", "other": "rack-7"});
+    let spec = json!({"target": "node-1", "secretName": "node-1", "password": "node-1", "other": "rack-7"});
     let objects = recorded(&[
         (0.0, "widgets.shop.io", json!({"metadata": metadata, "spec": spec})),
         (0.0, "secrets", json!({"metadata": metadata, "data": {"host": "node-1"}})),
         (5.0, "nodes", json!({"metadata": {"name": "node-1"}})),
     ]);
     assert_eq!([&objects[0]["metadata"], &objects[1]["metadata"]], [&metadata; 2]);
-    assert_eq!(objects[0]["spec"]["target"], "node-1");
+    assert_eq!([&objects[0]["spec"]["target"], &objects[0]["spec"]["secretName"]], ["node-1"; 2]);
     for private in [&objects[0]["spec"]["password"], &objects[1]["data"]["host"]] {
-        assert!(private.as_str().unwrap().bytes().all(|byte| byte.is_ascii_lowercase()), "{private}");
+        assert!(!private.as_str().unwrap().contains("-1"), "{private}");
     }
     let other = objects[0]["spec"]["other"].as_str().unwrap();
     assert!(other.ends_with("-7") && !other.starts_with("rack-"), "{other}");

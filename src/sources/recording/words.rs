@@ -1,6 +1,6 @@
 //! Replaces the words of a text, and keeps what a diagnosis rests on: which are equal, their order and the text's size.
 
-use std::hash::{BuildHasher, RandomState};
+use std::hash::{BuildHasher, Hash, RandomState};
 
 use super::{kept, names::Names};
 use crate::model::privacy::{self, Privacy};
@@ -61,7 +61,7 @@ impl Words {
     }
 
     /// Nine digits, which are too few to be taken for a time.
-    pub fn number(&self, number: &serde_json::Number) -> u64 {
+    pub fn number(&self, number: impl Hash) -> u64 {
         100_000_000 + self.key.hash_one(number) % 900_000_000
     }
 
@@ -79,7 +79,7 @@ impl Words {
             if is_kept {
                 draft.text += &text[range];
             } else {
-                self.add_letters(&mut draft, &text[range]);
+                self.add_replacement(&mut draft, &text[range]);
             }
         }
         self.add_words(&mut draft, &text[done..]);
@@ -102,10 +102,10 @@ impl Words {
         } else if draft.privacy == Privacy::Ordinary
             && let Some((stem, ordinal)) = kept::split_ordinal(word)
         {
-            self.add_letters(draft, stem);
+            self.add_replacement(draft, stem);
             draft.text += ordinal;
         } else {
-            self.add_letters(draft, word);
+            self.add_replacement(draft, word);
         }
     }
 
@@ -123,7 +123,14 @@ impl Words {
             || self.names.contains(word)
     }
 
-    fn add_letters(&self, draft: &mut Draft, word: &str) {
+    fn add_replacement(&self, draft: &mut Draft, word: &str) {
+        if word.is_empty() {
+            return;
+        }
+        if word.bytes().all(|byte| byte.is_ascii_digit()) {
+            draft.text += &self.number(word).to_string();
+            return;
+        }
         let length =
             if draft.is_long { word.len().max(MIN_WORD_BYTES) } else { word.len().next_multiple_of(WORD_STEP) };
         draft.text += &self.letters(word, length);
@@ -138,6 +145,11 @@ impl Words {
         }
         let mut letters = block.repeat(length.div_ceil(HASH_LETTERS));
         letters.truncate(length);
+        // A diagnosis tells a plain word from a hash or an address.
+        if !word.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+            letters.pop();
+            letters.push('0');
+        }
         letters
     }
 }
