@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{FieldPath, Name, Resource, spelled_enum};
+use super::{FieldPath, Name, Resource, privacy, spelled_enum};
 
 spelled_enum!(ConflictReason {
     /// The writer sent an old resourceVersion.
@@ -48,7 +48,8 @@ impl Conflict {
         for part in parts {
             let (keys, rest) = part.rsplit_once(']').unwrap_or((part, ""));
             // A member of a set is a value.
-            let is_private = ["=", "uid=", "ip="].iter().any(|key| keys.starts_with(key));
+            let is_private = ["=", "uid=", "ip="].iter().any(|key| keys.starts_with(key))
+                || !keys.split(['=', ',', '"']).all(privacy::is_plain_name);
             path += &format!("[{}]{rest}", if is_private { "*".into() } else { keys.replace('"', "") });
         }
         for map in [".metadata.annotations", ".metadata.labels", ".data"] {
@@ -102,6 +103,7 @@ mod tests {
         for (theirs, ours) in [
             (r#".spec.containers[name="app"].image"#, ".spec.containers[name=app].image"),
             (r#".metadata.ownerReferences[uid="1"].name"#, ".metadata.ownerReferences[*].name"),
+            (r#".spec.backends[name="10.9.8.6:5432"].weight"#, ".spec.backends[*].weight"),
             (r#".spec.hosts[="private"]"#, ".spec.hosts[*]"),
             (".metadata.annotations.example.org/a", r#".metadata.annotations["example.org/a"]"#),
         ] {

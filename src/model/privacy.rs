@@ -77,10 +77,21 @@ pub enum Privacy {
     Sealed,
 }
 
+impl Privacy {
+    pub fn allows_watched_names(self) -> bool {
+        !matches!(self, Self::Credential | Self::Sealed)
+    }
+
+    /// Whether the value is hidden even from a user who asks `explain` for values.
+    pub fn is_sealed(self) -> bool {
+        matches!(self, Self::SecretMetadata | Self::Sealed)
+    }
+}
+
 impl Field<'_> {
     pub fn privacy_of_text(&self, text: &str) -> Privacy {
         let privacy = self.privacy_of_place();
-        if matches!(privacy, Privacy::Public | Privacy::SecretMetadata | Privacy::Sealed) {
+        if privacy == Privacy::Public || privacy.is_sealed() {
             return privacy;
         }
         if self.is_public_word(text) {
@@ -98,7 +109,7 @@ impl Field<'_> {
         matches!(self.path, [.., ITEM, "name" | "type" | "mountPath" | "devicePath" | "protocol"])
     }
 
-    fn privacy_of_place(&self) -> Privacy {
+    pub fn privacy_of_place(&self) -> Privacy {
         match self.path {
             ["binaryData", ..] | [.., "kubectl.kubernetes.io/last-applied-configuration"] => Privacy::Sealed,
             ["apiVersion" | "kind"]

@@ -65,6 +65,16 @@ def test_text_is_shown_on_a_terminal_or_on_request_only(api, login, namespace, r
     assert "private-" in on_terminal(*arguments, columns=100)
 
 
+def test_a_copy_of_a_secret_in_its_annotation_is_not_shown(api, namespace, start, only):
+    secret = api.create(objects.make("v1", "Secret", namespace, "login", stringData={"password": "first"}))
+    flags = ("-n", namespace, "--watch-secrets", "--show-values", "--for", "1h", *only())
+    explain = start("explain", "secret/login", *flags)
+    copy = {"kapp.k14s.io/original": json.dumps({"stringData": {"password": "hunter2"}})}
+    api.patch(secret, {"metadata": {"annotations": copy, "labels": {"hint": "hunter2"}}})
+    eventually(lambda: "kapp.k14s.io/original" in explain.stdout and ".labels.hint" in explain.stdout, "the write")
+    assert "hunter2" not in explain.stdout
+
+
 def test_any_name_that_kubectl_takes_will_do(cluster, api, namespace, only, cleanup):
     group, short = f"{namespace}.explain.example", namespace.replace("-", "")
     crd = cluster.install_crd(group, "Sprocket", "Cluster")

@@ -7,9 +7,9 @@ use crate::{
     engine::{
         object::{
             conditions::is_condition_field,
-            edit::{DisplayValue, NewValue, ValueKind, WriteContext, is_confidential},
+            edit::{DisplayValue, LAST_APPLIED, NewValue, ValueKind, WriteContext},
             fingerprint::{Diff, Edit, Node},
-            mentions, period,
+            mentions, period, private,
         },
         state::{
             State, Subject,
@@ -226,6 +226,7 @@ impl Recorder<'_, '_> {
         if let Some(text) = edit.new.and_then(Node::text)
             && edit.starts_with(&["metadata"])
             && mentions::could_be_a_name(text)
+            && private::ask(edit, false, |field| field.privacy_of_place().allows_watched_names())
             && self.state.objects.has_name(&self.seen.object.namespace, text)
         {
             value.display = DisplayValue::Word(text.into());
@@ -252,7 +253,7 @@ fn edits_to_record<'d, 't>(diff: &'d Diff<'t>) -> Vec<Option<&'d Edit<'t>>> {
     let mut edits: Vec<&Edit<'_>> = Vec::new();
     for edit in &diff.edits {
         // kubectl's copy of the object moves with the real fields, and would only hide them.
-        let is_a_copy = diff.edits.len() > 1 && is_confidential(edit, false);
+        let is_a_copy = diff.edits.len() > 1 && edit.starts_with(&["metadata", "annotations", LAST_APPLIED]);
         if !is_a_copy && edits.iter().filter(|other| is_sibling(edit, other)).count() < MAX_SIBLING_FIELDS {
             edits.push(edit);
         }

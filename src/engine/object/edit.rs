@@ -3,10 +3,11 @@
 use super::{
     conditions::{PassState, is_condition_field},
     fingerprint::{Edit, EditKind, Node, Step, ValueHash, ValueHasher},
+    private,
     text::{self, TextViews},
     total::{self, Total},
 };
-use crate::model::{Name, Time};
+use crate::model::{Name, Time, privacy::Privacy};
 
 pub const LAST_APPLIED: &str = "kubectl.kubernetes.io/last-applied-configuration";
 
@@ -191,17 +192,19 @@ impl WriteContext<'_, '_> {
     }
 
     pub fn display(&self, edit: &Edit<'_>, value: Node<'_>) -> DisplayValue {
-        if is_confidential(edit, self.is_secret) {
-            return DisplayValue::Private;
-        }
         if let Some(number) = value.number() {
-            return DisplayValue::Number(number);
+            let may_show = private::ask(edit, self.is_secret, |field| field.may_show_number(number));
+            return if may_show { DisplayValue::Number(number) } else { DisplayValue::Private };
         }
         let text = value.text().unwrap_or_default();
+        let privacy = private::ask(edit, self.is_secret, |field| field.privacy_of_text(text));
+        if privacy.is_sealed() {
+            return DisplayValue::Private;
+        }
         if value.code().is_time() {
             return Time::parse(text).map_or(DisplayValue::Private, DisplayValue::Time);
         }
-        if is_condition_field(edit, "reason") && is_a_reason(text) {
+        if is_condition_field(edit, "reason") && privacy == Privacy::Public && is_a_reason(text) {
             return DisplayValue::Word(text.into());
         }
         let is_boolean = [true, false].map(ValueHash::boolean).contains(&value.code());
@@ -215,11 +218,6 @@ impl WriteContext<'_, '_> {
 /// Whether the text has the form of a condition's, a pod's or an Event's reason, which may be shown.
 pub fn is_a_reason(text: &str) -> bool {
     (1..=MAX_REASON_BYTES).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
-}
-
-/// A Secret's data, or the annotation in which kubectl keeps a copy of any object.
-pub fn is_confidential(edit: &Edit<'_>, is_secret: bool) -> bool {
-    (is_secret && !edit.starts_with(&["metadata"])) || edit.starts_with(&["metadata", "annotations", LAST_APPLIED])
 }
 
 fn size(node: Option<Node<'_>>) -> f64 {

@@ -6,5 +6,6 @@ pub mod facts;
 pub mod fingerprint;
 pub mod mentions;
 pub mod period;
+pub mod private;
 pub mod text;
 pub mod total;

@@ -4,8 +4,9 @@ use super::history::Letters;
 use crate::{
     engine::{
         object::{
-            edit::{WriteContext, is_confidential},
+            edit::WriteContext,
             fingerprint::{Diff, Document, Edit, EditKind, Node, Value, ValueHasher},
+            private,
         },
         util::Ring,
     },
@@ -57,7 +58,7 @@ impl Follower {
     }
 
     fn revealed(&self, context: &WriteContext<'_, '_>, edit: &Edit<'_>, node: Node<'_>) -> Option<String> {
-        if !self.reveal || is_confidential(edit, context.is_secret) {
+        if !self.reveal || private::ask(edit, context.is_secret, |field| field.privacy_of_place().is_sealed()) {
             return None;
         }
         let text = match node.value() {

@@ -1,9 +1,9 @@
 //! The way from an object's root to one of its fields.
 
-use std::{fmt::Write, net::IpAddr};
+use std::fmt::Write;
 
 use super::{Node, ValueHash};
-use crate::model::FieldPath;
+use crate::model::{FieldPath, privacy::is_plain_name};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Step<'t> {
@@ -40,10 +40,10 @@ pub fn spell(steps: &[Step<'_>]) -> FieldPath {
             Step::Field(name) => write!(path, "[{name:?}]"),
             Step::Indexed { index, .. } => write!(path, "[{index}]"),
             Step::Keyed { by, item, .. } => match item.get(by).map(|key| (key.text(), key.number())) {
-                Some((Some(key), _)) if !matches!(by, "uid" | "ip") && is_printable(key) => {
+                Some((Some(key), _)) if !matches!(by, "uid" | "ip") && is_plain_name(key) => {
                     write!(path, "[{by}={key}]")
                 }
-                Some((_, Some(key))) => write!(path, "[{by}={key}]"),
+                Some((_, Some(key))) if is_plain_name(&key.to_string()) => write!(path, "[{by}={key}]"),
                 _ => write!(path, "[*]"),
             },
         };
@@ -53,13 +53,4 @@ pub fn spell(steps: &[Step<'_>]) -> FieldPath {
 
 fn is_plain(name: &str) -> bool {
     !name.is_empty() && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
-}
-
-/// A name, as opposed to an address, a uid or free text that happens to stand under a key such as `name`.
-fn is_printable(key: &str) -> bool {
-    let is_uid = key.len() == 36 && key.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-    key.len() <= 100
-        && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-./:".contains(&byte))
-        && !is_uid
-        && key.parse::<IpAddr>().is_err()
 }
