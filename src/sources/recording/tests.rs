@@ -5,7 +5,7 @@ use serde_json::json;
 use super::*;
 use crate::{
     engine::Engine,
-    model::{Conflict, RawObject, RefusedRequest, Report, Settings, WatchHealth},
+    model::{Conflict, ControllerRow, RawObject, RefusedRequest, Report, Settings, WatchHealth},
     sources::files::{self, Player},
 };
 
@@ -272,7 +272,9 @@ fn diagnosis(file: &Path) -> Vec<String> {
         let keys = "id kind pattern severity active object objects fields culprits victims detected_at last_seen";
         keys.split(' ').map(|key| format!("{key}={} ", finding[key])).collect()
     });
-    findings.chain(controllers.iter().map(|row| format!("{row:?}"))).collect()
+    // Replacements are padded, so sizes differ a little.
+    let counts = controllers.into_iter().map(|row| format!("{:?}", ControllerRow { stored_bytes: None, ..row }));
+    findings.chain(counts).collect()
 }
 
 /// A gzip file ends with the size of its content.
