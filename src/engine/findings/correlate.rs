@@ -182,6 +182,12 @@ fn by_culprit(all: &[&Symptom]) -> Vec<Link> {
 fn explains_on_one_object(cause_symptom: &Symptom, effect_symptom: &Symptom) -> bool {
     let cause = &cause_symptom.assessment;
     let effect = &effect_symptom.assessment;
+    if reports_a_refusal(cause, effect) {
+        return false;
+    }
+    if reports_a_refusal(effect, cause) {
+        return true;
+    }
     if cause.depth == Depth::RefusedWrites && !effect.is_about_requests() {
         return takes_over(cause, effect);
     }
@@ -198,6 +204,15 @@ fn explains_on_one_object(cause_symptom: &Symptom, effect_symptom: &Symptom) -> 
             || cause.fields.iter().any(|field| effect.fields.contains(field))
             || lost_to_it
             || (cause.drives_children() && is_in_step(cause_symptom, effect_symptom)))
+}
+
+/// A controller that is refused stamps each try into a status. The refusal is what must be fixed, and it outlasts the
+/// quick tries.
+fn reports_a_refusal(status: &Assessment, failure: &Assessment) -> bool {
+    failure.pattern == Some(Pattern::Refused)
+        && status.depth == Depth::Rewrite
+        && status.fields.iter().all(|field| field.starts_with(".status"))
+        && status.shares_a_culprit(failure)
 }
 
 /// When most of a controller's writes are refused, the few that land are the lesser matter. Not so if its own loops
@@ -240,6 +255,9 @@ fn only_echoes(parent: &Assessment, child: &Assessment) -> bool {
         // The audit log's view of a refused request says more than a log's view of it.
         return child.depth <= parent.depth
             && !(child.depth == parent.depth && parent.source == Source::Audit && child.source != Source::Audit);
+    }
+    if reports_a_refusal(parent, child) {
+        return true;
     }
     let child_is_the_root =
         matches!(child.depth, Depth::Rivalry | Depth::Recreation | Depth::Degradation) || child.drives_children();

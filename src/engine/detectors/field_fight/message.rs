@@ -43,8 +43,9 @@ impl Facts {
                 removes: change.value.removes,
             }));
         }
-        let users = contest.changes.iter().filter_map(|change| service_account(&change.writer.account.as_ref()?.0));
-        let mut accounts: Vec<String> = users.map(|(namespace, name)| format!("{namespace}/{name}")).collect();
+        let users = contest.field.users(&contest.changes);
+        let accounts = users.iter().filter_map(|user| service_account(user));
+        let mut accounts: Vec<String> = accounts.map(|(namespace, name)| format!("{namespace}/{name}")).collect();
         accounts.sort_unstable();
         accounts.dedup();
         Self { path: contest.field.path.clone(), pattern: contest.pattern, sides, accounts, names: names.to_vec() }

@@ -143,6 +143,16 @@ impl FieldHistory {
         identity.current(&change.writer, object).controller
     }
 
+    /// The users behind `changes`. Those of a fast loop may all be too new to have their audit entries yet.
+    pub fn users(&self, changes: &[&FieldChange]) -> Vec<Name> {
+        let since = changes.first().map(|change| change.time.plus_seconds(-AUDIT_DELAY_SECONDS)).unwrap_or_default();
+        let audited = self.audited_writers.iter().filter(|audited| {
+            audited.time >= since && changes.iter().any(|change| change.writer.manager == audited.writer.manager)
+        });
+        let writers = changes.iter().map(|change| &change.writer).chain(audited.map(|audited| &audited.writer));
+        writers.filter_map(|writer| Some(writer.account.as_ref()?.0.clone())).collect()
+    }
+
     /// Who made `changes`, by the best names known now: the busiest first, and `unknown` last.
     pub fn parties(&self, changes: &[&FieldChange], object: &ObjectRef, identity: &Identity) -> Vec<Party> {
         let since = changes.first().map(|change| change.time.plus_seconds(-AUDIT_DELAY_SECONDS)).unwrap_or_default();
