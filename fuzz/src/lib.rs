@@ -17,7 +17,6 @@ mod model;
 #[path = "../../src/text.rs"]
 mod text;
 
-
 use std::{
     io::Read,
     sync::{Arc, LazyLock},
