@@ -42,7 +42,8 @@ def test_a_healthy_cluster_gives_no_finding(start_control_plane, serve, cleanup,
     recorder = cleanup.enter_context(start_recording(saved / "watch.jsonl", plane.kubeconfig))
     plane.start_controllers()
     namespace, short_lived = plane.create_namespace(), plane.create_namespace()
-    nodes = [cleanup.enter_context(Kubelet(plane, namespace)) for _ in range(2)]
+    # The two poll under one name, so together they keep the pace of one.
+    nodes = [cleanup.enter_context(Kubelet(plane, namespace, sync_seconds=1.5)) for _ in range(2)]
     for workload in workloads(namespace):
         plane.api.create(workload)
     plane.install_crd("healthy.example", "Gadget")

@@ -28,7 +28,7 @@ class Kubelet:
     They become Running and Ready; those that do not restart succeed soon after; deleted ones go away.
     """
 
-    def __init__(self, cluster: Cluster, namespace: str) -> None:
+    def __init__(self, cluster: Cluster, namespace: str, sync_seconds: float = SYNC_SECONDS) -> None:
         self.name = f"node-{secrets.token_hex(4)}"
         self._namespace = namespace
         self._api = cluster.api.acting_as("kubelet")
@@ -43,7 +43,7 @@ class Kubelet:
         owner = {"apiVersion": "v1", "kind": "Node", "name": self.name, "uid": self.node["metadata"]["uid"]}
         lease["metadata"]["ownerReferences"] = [owner]
         self._lease = self._api.create(lease)
-        self._loops = [Repeat(LEASE_RENEWAL_SECONDS, self._renew_lease), Repeat(SYNC_SECONDS, self._sync_pods)]
+        self._loops = [Repeat(LEASE_RENEWAL_SECONDS, self._renew_lease), Repeat(sync_seconds, self._sync_pods)]
 
     def set_ready(self, ready: bool) -> None:
         resources = {"cpu": "64", "memory": "256Gi", "pods": "500"}

@@ -148,7 +148,7 @@ stories! {
 
     fn a_schedule_that_scales_up_and_down(s, 7200.0) {
         s.every(300.0, |s, at, n| s.patch(at, "scaler", &object("deployments.apps", "a"), json!({"spec": {"replicas": ([1, 4][n % 2])}})));
-        s.because("timer")
+        s.because("gauge")
     }
 
     fn a_request_that_is_made_and_cleared(s, 1800.0) {

@@ -60,6 +60,12 @@ fn rename_all(story: &mut Story) {
     }
 }
 
+/// What was found, and why the rest was not.
+fn summaries(report: &Report) -> Vec<String> {
+    let found = report.findings.iter().map(|finding| format!("{}: {}", verdict(finding), finding.summary));
+    found.chain(report.activities.iter().map(|row| format!("{}: {}", row.party.controller, row.explanation))).collect()
+}
+
 fn assert_verdicts(name: &str, report: &Report, expected: &[&str]) {
     let summaries: Vec<_> = report.findings.iter().map(|finding| &finding.summary).collect();
     assert_eq!(verdicts(report), expected, "{name}: {summaries:#?}");
@@ -117,6 +123,7 @@ fn busy_worker(
 #[test]
 fn spreading_a_loop_over_many_objects() {
     let mut random = fastrand::Rng::with_seed(11);
+    let mut failures = Vec::new();
     let values: [fn(&mut Story, usize) -> Value; 3] = [
         |s, _| format!("request {}", s.id()).into(),
         |_, round| (1000 + round).into(),
@@ -132,13 +139,17 @@ fn spreading_a_loop_over_many_objects() {
             let active: Vec<_> = alerts(&report).into_iter().filter(|finding| finding.active).collect();
             let found: Vec<_> =
                 active.iter().map(|finding| (finding.kind, &*finding.controller, finding.objects)).collect();
-            assert_eq!(found, [(Kind::HotLoop, "looper", count)], "value {index} on {count}: {:#?}", report.activities);
+            if found != [(Kind::HotLoop, "looper", count)] {
+                failures.push(format!("value {index} on {count}: {:?}", summaries(&report)));
+            }
         }
     }
+    assert!(failures.is_empty(), "{failures:#?}");
 }
 
 #[test]
 fn a_loop_beside_any_healthy_story_on_the_same_object() {
+    let mut failures = Vec::new();
     for (name, story) in healthy::ALL {
         let mut story = story(12);
         story.end = story.end.min(200.0);
@@ -146,14 +157,18 @@ fn a_loop_beside_any_healthy_story_on_the_same_object() {
         let is_replaced = |object: &ObjectRef| {
             story.steps.iter().any(|step| step.object == *object && matches!(step.deed, Deed::Create(_) | Deed::Delete))
         };
-        let target = story.steps.iter().rev().map(|step| step.object.clone()).find(|object| !is_replaced(object));
+        let patches = story.steps.iter().rev().filter(|step| matches!(step.deed, Deed::Patch(_)));
+        let target = patches.map(|step| step.object.clone()).find(|object| !is_replaced(object));
         let target = target.unwrap_or_else(|| widget("looping"));
         busy_worker(&mut story, 30.0..90.0, std::slice::from_ref(&target), |s, _| s.id().into());
         let report = story.report();
         let found: Vec<_> =
             alerts(&report).iter().map(|finding| (finding.kind, &*finding.controller, &finding.object)).collect();
-        assert_eq!(found, [(Kind::HotLoop, "looper", &target)], "{name}: {:#?}", report.activities);
+        if found != [(Kind::HotLoop, "looper", &target)] {
+            failures.push(format!("{name}: {:?}", summaries(&report)));
+        }
     }
+    assert!(failures.is_empty(), "{failures:#?}");
 }
 
 #[test]
@@ -161,6 +176,7 @@ fn playing_two_unrelated_faults_together() {
     let brief: Vec<_> =
         faults::ALL.iter().map(|(name, story)| (name, story(13))).filter(|(_, story)| story.end <= 400.0).collect();
     let mut random = fastrand::Rng::with_seed(13);
+    let mut failures = Vec::new();
     for (name, story) in &brief {
         // With the same length and sources, since a lock that is left alone and an audit log both change a verdict.
         let others: Vec<_> = brief
@@ -189,10 +205,12 @@ fn playing_two_unrelated_faults_together() {
         // Kubernetes' own programs and cluster-scoped objects are the same in both stories.
         let is_shared = story.expected == other.expected
             && story.expected.iter().any(|verdict| verdict.contains(KCM) || verdict.contains("nodes/"));
-        if !is_shared {
-            assert_eq!(kinds(verdicts(&both.report())), kinds(expected), "{name} and {other_name}");
+        let report = both.report();
+        if !is_shared && kinds(verdicts(&report)) != kinds(expected) {
+            failures.push(format!("{name} and {other_name}: {:?}", summaries(&report)));
         }
     }
+    assert!(failures.is_empty(), "{failures:#?}");
 }
 
 #[test]
@@ -212,6 +230,7 @@ fn equal_values_do_not_link_strangers() {
 /// `an_audit_log_that_comes_late` does the same for the audit log.
 #[test]
 fn adding_a_log() {
+    let mut failures = Vec::new();
     for (name, story) in faults::ALL {
         let mut story = story(15);
         let failing = story.steps.iter().filter(|step| {
@@ -223,11 +242,17 @@ fn adding_a_log() {
             .collect();
         story.steps.extend(lines);
         let found = verdicts(&story.report());
-        assert!(
-            story.expected.iter().all(|expected| found.iter().any(|verdict| verdict == expected)),
-            "{name}: {found:?}"
-        );
+        // Reconciles that fail are the cause of the writes that they repeat in vain.
+        let is_kept = |expected: &&str| {
+            found.iter().any(|verdict| {
+                verdict == expected || (expected.contains("noop_writes") && verdict.starts_with("warning error_loop"))
+            })
+        };
+        if !story.expected.iter().all(is_kept) {
+            failures.push(format!("{name}: {found:?}"));
+        }
     }
+    assert!(failures.is_empty(), "{failures:#?}");
 }
 
 #[test]

@@ -83,7 +83,7 @@ impl Timing {
             Cadence::BackToBack
         } else if pace.backs_off() {
             Cadence::BackOff
-        } else if run.seconds() < thresholds.sustained_seconds || moments.len() < 3 || is_fast {
+        } else if run.seconds() < thresholds.sustained_seconds || moments.len() < 3 || (is_fast && pace.is_busy()) {
             Cadence::Burst
         } else if is_regular(&moments) {
             Cadence::Timer
@@ -150,7 +150,12 @@ impl Pace {
 
     /// For how long events have come faster than they drain.
     pub fn busy_seconds(&self) -> f64 {
-        if self.bucket < BUCKET_SIZE / 3.0 { 0.0 } else { self.busy.seconds() }
+        if self.is_busy() { self.busy.seconds() } else { 0.0 }
+    }
+
+    /// A pace just above the threshold hardly fills the bucket. It is no burst, and is judged as a slow one is.
+    fn is_busy(&self) -> bool {
+        self.bucket >= BUCKET_SIZE / 3.0
     }
 
     pub fn backs_off(&self) -> bool {

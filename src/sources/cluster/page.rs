@@ -18,17 +18,23 @@ pub struct Page {
     splitter: Splitter,
     /// A page that has `"items": null` comes out of the splitter as one object.
     without_items: Option<Vec<u8>>,
+    /// The splitter skips what surrounds JSON, but a reply that begins otherwise is not the API server's.
+    first_byte: Option<u8>,
 }
 
 impl Default for Page {
     fn default() -> Self {
-        Self { splitter: Splitter::new(OBJECT_BYTES), without_items: None }
+        Self { splitter: Splitter::new(OBJECT_BYTES), without_items: None, first_byte: None }
     }
 }
 
 impl Page {
     /// Takes from the front of `bytes` until an item is whole. `None` means that all were taken.
     pub fn next(&mut self, bytes: &mut &[u8]) -> Option<Item> {
+        self.first_byte = self.first_byte.or(bytes.trim_ascii_start().first().copied());
+        if self.first_byte != Some(b'{') {
+            *bytes = &[];
+        }
         loop {
             match self.splitter.next(bytes)? {
                 item if self.splitter.list().is_some() => return Some(item),
@@ -79,6 +85,12 @@ mod tests {
         let text = r#"{"metadata":{"resourceVersion":"7"},"items":[{"a":1},{"a":2}]}"#;
         assert!((0..text.len()).all(|length| split(&text[..length], 5).1 == Err(Failure::Malformed)));
         assert!(split(r#"{"metadata":{},"items":null}"#, 5).1.is_ok());
+    }
+
+    #[test]
+    fn json_inside_another_kind_of_reply_is_no_page() {
+        let text = r#"<html>{"metadata":{"resourceVersion":"7"},"items":[{"a":1}]}</html>"#;
+        assert_eq!(split(text, 5), (vec![], Err(Failure::Malformed)));
     }
 
     #[test]
