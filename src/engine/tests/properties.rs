@@ -193,7 +193,8 @@ fn playing_two_unrelated_faults_together() {
             } else {
                 format!("{}-2", step.object.namespace).as_str().into()
             };
-            both.steps.push(Step { object: ObjectRef { namespace, ..step.object }, ..step });
+            // Stories of one seed would write the same time to the microsecond, which only a copy does.
+            both.steps.push(Step { at: step.at + 0.001, object: ObjectRef { namespace, ..step.object }, ..step });
         }
         let kinds = |verdicts: Vec<String>| {
             let mut kinds: Vec<_> =

@@ -38,7 +38,11 @@ pub fn reports(controller: &str, resource: &str, field: &str) -> bool {
     let is_workload = WORKLOAD_GROUPS.contains(&group);
     let is_status = field.starts_with(".status");
     if matches!(resource, "endpoints" | "endpointslices.discovery.k8s.io") {
-        return is_built_in(controller) || (controller == "unknown" && !field.starts_with(".metadata"));
+        // Their controllers set and remove an annotation of their own, which is mostly the only one.
+        let is_theirs = !field.starts_with(".metadata")
+            || field == ".metadata.annotations"
+            || field.contains("endpoints.kubernetes.io/");
+        return is_built_in(controller) || (controller == "unknown" && is_theirs);
     }
     if is_built_in(controller) {
         return is_status
